@@ -1,0 +1,53 @@
+//! What was slow to make from a picture, kept in one small file a picture.
+//!
+//! Each file ends in a checksum, so one that was cut short or is being written counts as absent.
+//! A cache that cannot be written only costs time, so failures pass in silence.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::PictureFormat;
+use crate::files;
+
+pub struct Cache {
+    folder: Option<PathBuf>,
+}
+
+impl Cache {
+    pub fn new(format: &PictureFormat) -> Self {
+        let PictureFormat { width, height, channels, resample, features } = format;
+        let name = format!("{features}-{width}x{height}x{channels}-{resample}-1");
+        Self { folder: files::cache().ok().map(|cache| cache.join("pictures").join(name)) }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.as_ref().is_some_and(|folder| folder.is_dir())
+    }
+
+    pub fn get(&self, key: u64) -> Option<Vec<u8>> {
+        let mut entry = fs::read(self.folder.as_ref()?.join(format!("{key:016x}"))).ok()?;
+        let sum = entry.split_off(entry.len().checked_sub(8)?);
+        (sum == xxh3_64(&entry).to_le_bytes()).then_some(entry)
+    }
+
+    pub fn put(&self, key: u64, parts: &[&[u8]]) {
+        // Private, because the entries are small copies of the user's pictures.
+        if let Some(folder) =
+            self.folder.as_ref().filter(|folder| files::create_private_folder(folder).is_ok())
+        {
+            let mut entry = parts.concat();
+            entry.extend(xxh3_64(&entry).to_le_bytes());
+            let _ = fs::write(folder.join(format!("{key:016x}")), entry);
+        }
+    }
+}
+
+/// A key that changes when the file does, found without reading it.
+pub fn stamp(path: &Path) -> Option<u64> {
+    let file = fs::metadata(path).ok()?;
+    let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()].map(i64::cast_unsigned);
+    Some(xxh3_64(bytemuck::cast_slice(&[times, [file.dev(), file.ino(), file.len(), 0]])))
+}

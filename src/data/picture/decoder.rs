@@ -1,0 +1,172 @@
+//! Turning many picture files into rows of pixels or features, in parallel.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use bytemuck::Pod;
+use ndarray::Array2;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::cache::{self, Cache};
+use super::mobilenet::MobileNet;
+use super::twins::Signature;
+use super::{Features, PictureFormat, file};
+use crate::Result;
+use crate::data::memory::{self, Budget};
+use crate::data::{Progress, Values};
+
+/// Pixels that took longer than this to decode are cached.
+const WORTH_CACHING: Duration = Duration::from_secs(2);
+
+pub struct Decoder {
+    format: PictureFormat,
+    network: Option<MobileNet>,
+    cache: Cache,
+    wants_signatures: bool,
+}
+
+/// The pictures that could be read, in order.
+pub struct Decoded {
+    pub values: Values,
+    /// The hash of each file.
+    pub keys: Vec<u64>,
+    pub(crate) signatures: Vec<Signature>,
+    /// The place of each of the others in the request, and what is wrong with it.
+    pub failures: Vec<(usize, String)>,
+}
+
+impl Decoded {
+    pub fn kept(&self, requested: usize) -> Vec<bool> {
+        let mut kept = vec![true; requested];
+        for (index, _) in &self.failures {
+            kept[*index] = false;
+        }
+        kept
+    }
+}
+
+/// What is known of a picture beside its row.
+#[derive(Default)]
+struct Facts {
+    key: u64,
+    /// Empty unless it was wanted.
+    signature: Signature,
+    /// The key to cache fresh pixels under, if that would save time.
+    stamp: Option<u64>,
+}
+
+impl Decoder {
+    /// Fetches the pretrained network, if the format needs it and `weights` does not name it.
+    pub fn new(format: &PictureFormat, weights: Option<&Path>, progress: &Progress) -> Result<Self> {
+        let network = (format.features == Features::Mobilenet)
+            .then(|| MobileNet::open(weights, progress))
+            .transpose()?;
+        Ok(Self { format: format.clone(), network, cache: Cache::new(format), wants_signatures: false })
+    }
+
+    #[must_use]
+    pub(crate) fn with_signatures(self, wants_signatures: bool) -> Self {
+        Self { wants_signatures, ..self }
+    }
+
+    pub fn read(&self, paths: &[PathBuf], progress: &Progress) -> Result<Decoded> {
+        match self.network {
+            Some(_) => self.read_as(paths, progress, Values::Floats),
+            None => self.read_as(paths, progress, Values::Bytes),
+        }
+    }
+
+    fn read_as<T: Pod + Send + Default>(
+        &self,
+        paths: &[PathBuf],
+        progress: &Progress,
+        wrap: fn(Array2<T>) -> Values,
+    ) -> Result<Decoded> {
+        let (started, width) = (Instant::now(), self.format.features());
+        let budget =
+            Budget::new(memory::available().saturating_sub((paths.len() * self.format.bytes()) as u64));
+        let is_cached = self.cache.exists();
+        let mut values = vec![T::default(); paths.len() * width];
+        let read = |(row, path): (&mut [T], &PathBuf)| {
+            progress.advance(0)?;
+            // A decoder that panics on a damaged file must not end the load.
+            let facts = catch_unwind(AssertUnwindSafe(|| {
+                self.read_one(path, bytemuck::cast_slice_mut(row), &budget, is_cached)
+            }));
+            progress.advance(1).map(|()| facts.unwrap_or_else(|_| Err("damaged".into())))
+        };
+        let outcomes: Vec<_> =
+            values.par_chunks_mut(width).zip(paths).with_max_len(8).map(read).collect::<Result<_>>()?;
+
+        if started.elapsed() > WORTH_CACHING {
+            values.par_chunks_mut(width).zip(&outcomes).for_each(|(row, outcome)| {
+                if let Ok(facts @ Facts { stamp: Some(stamp), .. }) = outcome {
+                    self.remember(*stamp, facts, bytemuck::cast_slice(row));
+                }
+            });
+        }
+        let (mut keys, mut signatures, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, outcome) in outcomes.into_iter().enumerate() {
+            match outcome {
+                Ok(facts) => {
+                    if !failures.is_empty() {
+                        values.copy_within(index * width..(index + 1) * width, keys.len() * width);
+                    }
+                    keys.push(facts.key);
+                    signatures.push(facts.signature);
+                }
+                Err(why) => failures.push((index, why)),
+            }
+        }
+        values.truncate(keys.len() * width);
+        let values = wrap(Array2::from_shape_vec((keys.len(), width), values).expect("sized so above"));
+        Ok(Decoded { values, keys, signatures, failures })
+    }
+
+    fn read_one(
+        &self,
+        path: &Path,
+        row: &mut [u8],
+        budget: &Budget,
+        is_cached: bool,
+    ) -> Result<Facts, String> {
+        // Pixels are found by the file's stamp, which saves reading it; features by its content.
+        let stamp = if self.network.is_none() { cache::stamp(path) } else { None };
+        if let Some(facts) = stamp.filter(|_| is_cached).and_then(|stamp| self.recall(stamp, row)) {
+            return Ok(facts);
+        }
+        let bytes = file::read(path)?;
+        let key = xxh3_64(&bytes);
+        if let Some(facts) = self.network.as_ref().and_then(|_| self.recall(key, row)) {
+            return Ok(facts);
+        }
+        let opened = file::decode(&bytes, budget)?;
+        let picture = opened.at_size((self.format.width, self.format.height), self.format.resample);
+        let wants_signature = self.wants_signatures || self.network.is_some();
+        let signature = if wants_signature { super::twins::signature(&opened) } else { Signature::new() };
+        drop(opened);
+        let facts = Facts { key, signature, stamp: stamp.filter(|_| bytes.len() > row.len()) };
+        if let Some(network) = &self.network {
+            row.copy_from_slice(bytemuck::cast_slice(&network.features(&picture)));
+            self.remember(key, &facts, row);
+        } else {
+            self.format.store(&picture, row);
+        }
+        Ok(facts)
+    }
+
+    fn remember(&self, entry: u64, facts: &Facts, row: &[u8]) {
+        self.cache.put(entry, &[&facts.key.to_le_bytes(), row, &facts.signature]);
+    }
+
+    fn recall(&self, entry: u64, row: &mut [u8]) -> Option<Facts> {
+        let entry = self.cache.get(entry)?;
+        let (key, rest) = entry.split_first_chunk()?;
+        let (stored, signature) = rest.split_at_checked(row.len())?;
+        row.copy_from_slice(stored);
+        let facts = Facts { key: u64::from_le_bytes(*key), signature: signature.to_vec(), stamp: None };
+        (!self.wants_signatures || !signature.is_empty()).then_some(facts)
+    }
+}

@@ -1,0 +1,138 @@
+//! One picture file: knowing it by its content, and decoding it within the memory there is.
+
+use std::fs::{self, File};
+use std::io::{Cursor, Read};
+use std::path::Path;
+
+use image::metadata::Orientation;
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
+
+use crate::data::memory::{self, Budget, Loan};
+
+const MOST_PIXELS: u64 = 250_000_000;
+
+/// In the order that a manifest's bare names try them. The last three are known, but not read.
+pub(super) const EXTENSIONS: [&str; 12] =
+    ["jpg", "png", "jpeg", "gif", "bmp", "webp", "tif", "tiff", "jfif", "heic", "heif", "avif"];
+
+pub fn has_picture_extension(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// Whether the file is meant as a picture, by its name or else by its first bytes.
+pub fn is_picture(path: &Path) -> bool {
+    let starts_like_one = || {
+        let mut start = [0; 16];
+        let is_read =
+            path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+        // BMP's mark is only "BM", with which a table may start as well.
+        let is_text = start.iter().all(|&byte| byte >= b'\t' && byte.is_ascii());
+        is_read && !is_text && image::guess_format(&start).is_ok_and(|format| format.reading_enabled())
+    };
+    has_picture_extension(path) || starts_like_one()
+}
+
+/// A decoded picture, not yet turned the way its EXIF tag says.
+pub(super) struct Opened<'a> {
+    picture: RgbImage,
+    orientation: Orientation,
+    _memory: Loan<'a>,
+}
+
+impl Opened<'_> {
+    fn is_sideways(&self) -> bool {
+        use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+        matches!(self.orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)
+    }
+
+    /// The upright picture at this size. It is turned after shrinking, when that is cheap.
+    pub fn at_size(&self, (width, height): (u32, u32), resample: super::Resample) -> RgbImage {
+        let size = if self.is_sideways() { (height, width) } else { (width, height) };
+        let mut picture = DynamicImage::ImageRgb8(super::resize(&self.picture, size, resample));
+        picture.apply_orientation(self.orientation);
+        picture.into_rgb8()
+    }
+}
+
+/// The upright picture in `path`, no longer on either side than `longest`.
+pub fn open_upright(path: &Path, longest: u32) -> Result<RgbImage, String> {
+    let budget = Budget::new(memory::available());
+    let opened = decode(&read(path)?, &budget)?;
+    let (width, height) = opened.picture.dimensions();
+    let (width, height) = if opened.is_sideways() { (height, width) } else { (width, height) };
+    let shrink = |side: u32| {
+        (u64::from(side) * u64::from(longest) / u64::from(width.max(height).max(longest))).max(1) as u32
+    };
+    Ok(opened.at_size((shrink(width), shrink(height)), super::Resample::Smooth))
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
+    // A link to a pipe or a device would never end.
+    match fs::metadata(path) {
+        Ok(metadata) if !metadata.is_file() => Err("not a file".into()),
+        Ok(metadata) if metadata.len() > 1 << 26 && metadata.len() > memory::available() / 4 => {
+            Err(TOO_LARGE.into())
+        }
+        _ => fs::read(path).map_err(|cause| cause.kind().to_string()),
+    }
+}
+
+const TOO_LARGE: &str = "too large for the free memory";
+
+/// The error is a few words on why the picture cannot be used.
+pub(super) fn decode<'a>(bytes: &[u8], budget: &'a Budget) -> Result<Opened<'a>, String> {
+    let format = match image::guess_format(bytes) {
+        _ if bytes.is_empty() => return Err("empty".into()),
+        _ if bytes.get(4..8) == Some(b"ftyp") => return Err("HEIC or AVIF: convert it to JPEG".into()),
+        Ok(ImageFormat::Jpeg) if is_cut_short(bytes) => return Err("damaged: it ends too early".into()),
+        Ok(format) if format.reading_enabled() => format,
+        _ => return Err("not a JPEG, PNG, GIF, BMP, WebP or TIFF".into()),
+    };
+    let damaged = |cause: image::ImageError| match cause {
+        image::ImageError::Unsupported(cause) => format!("unsupported: {cause}"),
+        _ => "damaged".to_owned(),
+    };
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    let mut limits = Limits::no_limits();
+    limits.max_alloc = Some(budget.total.max(1 << 26));
+    reader.limits(limits);
+    let mut decoder = reader.into_decoder().map_err(damaged)?;
+    let pixels = u64::from(decoder.dimensions().0) * u64::from(decoder.dimensions().1);
+    if pixels == 0 || pixels > MOST_PIXELS {
+        return Err(format!("{} megapixels: the limit is {}", pixels / 1_000_000, MOST_PIXELS / 1_000_000));
+    }
+    // A progressive JPEG holds 16 bits a sample until its last scan; other formats need one copy.
+    let copies = if format == ImageFormat::Jpeg { 3 } else { 2 };
+    let converted = if decoder.color_type() == ColorType::Rgb8 { 0 } else { 4 * pixels };
+    let memory = budget.borrow(copies * decoder.total_bytes() + converted).ok_or(TOO_LARGE)?;
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    let picture = on_white(DynamicImage::from_decoder(decoder).map_err(damaged)?);
+    Ok(Opened { picture, orientation, _memory: memory })
+}
+
+/// What lies under a transparent pixel is arbitrary, so it must not show.
+fn on_white(picture: DynamicImage) -> RgbImage {
+    if !picture.color().has_alpha() {
+        return picture.into_rgb8();
+    }
+    let picture = picture.into_rgba8();
+    RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
+        let [red, green, blue, alpha] = picture.get_pixel(x, y).0.map(u32::from);
+        [red, green, blue].map(|value| ((value * alpha + 255 * (255 - alpha) + 127) / 255) as u8).into()
+    })
+}
+
+/// The JPEG decoder fills a missing end with grey and reports nothing.
+fn is_cut_short(jpeg: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+    // Step over the segments, since a thumbnail in one has an end of its own.
+    let mut at = 2;
+    while let Some(&[0xff, marker, high, low]) = jpeg.get(at..at + 4)
+        && marker != START_OF_SCAN
+    {
+        at += if marker == 0xff { 1 } else { 2 + usize::from(u16::from_be_bytes([high, low])) };
+    }
+    memchr::memmem::rfind(jpeg.get(at..).unwrap_or_default(), &END_OF_IMAGE).is_none()
+}

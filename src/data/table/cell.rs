@@ -1,0 +1,152 @@
+//! What the text of one cell means.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+use unicode_normalization::UnicodeNormalization;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Decimal {
+    Point,
+    Comma,
+}
+
+/// A number, or a place in the table's list of words, which is kept in the spare bits of a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell(u64);
+
+impl Cell {
+    const NAN: u64 = 0x7ff8 << 48;
+    /// The first word of every table is the empty one.
+    pub const EMPTY: Self = Self::word(0);
+
+    pub fn number(value: f64) -> Self {
+        // Adding zero turns -0 into 0, so that equal numbers are equal cells.
+        Self((value + 0.0).to_bits())
+    }
+
+    pub const fn word(index: usize) -> Self {
+        Self(Self::NAN | index as u64)
+    }
+
+    /// The number, or else the word's place.
+    #[inline]
+    pub fn unpack(self) -> Result<f64, usize> {
+        if self.0 >> 48 == Self::NAN >> 48 {
+            Err((self.0 ^ Self::NAN) as usize)
+        } else {
+            Ok(f64::from_bits(self.0))
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meaning {
+    Number(f64),
+    Missing,
+    /// Missing among numbers, but a fair category among words: `-`, `none`.
+    Gap,
+    Text,
+}
+
+const MISSING: [&str; 7] = ["", "?", "na", "n/a", "nan", "null", "<na>"];
+const SPREADSHEET_ERRORS: [&str; 7] = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"];
+const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unknown"];
+
+/// The quick way, for a number that needs nothing but parsing. Codes with leading zeros and long
+/// ids are left to be words, so that they keep their spelling.
+#[inline]
+pub fn plain_number(text: &[u8], decimal: Option<Decimal>) -> Option<f64> {
+    if matches!(text, [b'0', b'0'..=b'9', ..]) {
+        return None;
+    }
+    let value: f64 = if decimal == Some(Decimal::Comma) {
+        let mut swapped = [0; 32];
+        let swapped = swapped.get_mut(..text.len())?;
+        for (out, &byte) in swapped.iter_mut().zip(text) {
+            *out = match byte {
+                b'.' => return None,
+                b',' => b'.',
+                other => other,
+            };
+        }
+        fast_float2::parse(swapped).ok()?
+    } else {
+        fast_float2::parse(text).ok()?
+    };
+    (value.abs() < 1e15).then_some(value)
+}
+
+pub fn meaning(text: &str, decimal: Option<Decimal>) -> Meaning {
+    let is_among =
+        |words: &[&str]| text.len() < 8 && words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    let number = match (readings(text), decimal) {
+        ([Some(_), Some(comma)], Some(Decimal::Comma)) => Some(comma),
+        ([Some(point), Some(comma)], None) if text.contains(',') && point.total_cmp(&comma).is_ne() => None,
+        ([point, comma], _) => point.or(comma),
+    };
+    match number {
+        Some(number) => Meaning::Number(number),
+        None if is_among(&MISSING) || is_among(&SPREADSHEET_ERRORS) => Meaning::Missing,
+        None if is_among(&GAPS) => Meaning::Gap,
+        None => Meaning::Text,
+    }
+}
+
+/// `text` as a number with a decimal point, and as one with a decimal comma.
+pub fn readings(text: &str) -> [Option<f64>; 2] {
+    const SIGNS: [char; 6] = ['$', '€', '£', '¥', '%', ' '];
+    if text.bytes().any(|byte| byte.is_ascii_alphabetic() && !byte.eq_ignore_ascii_case(&b'e')) {
+        return [None; 2];
+    }
+    let plain: String = text.nfkc().map(|each| if matches!(each, '−' | '–') { '-' } else { each }).collect();
+    let plain = plain.trim_matches(SIGNS);
+    // Accountants put a loss in brackets.
+    let negated = plain.strip_prefix('-').or_else(|| plain.strip_prefix('(')?.strip_suffix(')'));
+    let digits = negated.unwrap_or(plain).trim_matches(SIGNS);
+    [('.', ','), (',', '.')].map(|(mark, other)| {
+        let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+        let groups: Vec<&str> = whole.split([other, ' ', '\'', '’']).collect();
+        let is_grouped = (1..=3).contains(&groups[0].len()) && !groups[0].starts_with('0');
+        if groups.len() > 1 && !(is_grouped && groups[1..].iter().all(|group| group.len() == 3)) {
+            return None;
+        }
+        let point = if digits.contains(mark) { "." } else { "" };
+        let value: f64 = format!("{}{point}{fraction}", groups.concat()).parse().ok()?;
+        // Squares of larger numbers overflow.
+        (value.abs() < 1e100).then_some(if negated.is_some() { -value } else { value })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_as_people_write_them() {
+        let cases =
+            [("1,234.5", 1234.5), ("1.234,5", 1234.5), ("1 234,5", 1234.5), ("12,5", 12.5), ("−3", -3.0)];
+        let more = [
+            ("-$1.50", -1.5),
+            ("(20)", -20.0),
+            ("45 %", 45.0),
+            ("２２", 22.0),
+            ("007", 7.0),
+            ("1,5E+2", 150.0),
+        ];
+        for (text, value) in cases.into_iter().chain(more) {
+            assert_eq!(meaning(text, None), Meaning::Number(value), "{text}");
+        }
+        for text in ["1,2,3", "2020-01-05", "1.2.3", "inf", "e", "12 34", "1,234"] {
+            assert_eq!(meaning(text, None), Meaning::Text, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_decimal_mark_settles_what_is_ambiguous() {
+        assert_eq!(meaning("1,234", Some(Decimal::Point)), Meaning::Number(1234.0));
+        assert_eq!(meaning("1,234", Some(Decimal::Comma)), Meaning::Number(1.234));
+        assert_eq!(meaning("1.234", Some(Decimal::Comma)), Meaning::Number(1234.0));
+    }
+}

@@ -1,0 +1,81 @@
+//! Where the product keeps files, and how it writes one without ever leaving half of it.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use etcetera::base_strategy::{BaseStrategy, Xdg};
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result};
+
+fn xdg() -> Result<Xdg> {
+    Xdg::new().map_err(|_| Error::Failed("there is no home directory; set HOME".into()))
+}
+
+/// The cache directory that all programs share.
+pub fn user_cache() -> Result<PathBuf> {
+    Ok(xdg()?.cache_dir())
+}
+
+/// Downloads and decoded pictures: anything here can be made again.
+pub fn cache() -> Result<PathBuf> {
+    Ok(user_cache()?.join("perceptui"))
+}
+
+/// Saved runs and label corrections.
+pub fn state() -> Result<PathBuf> {
+    let base = xdg()?;
+    Ok(base.state_dir().unwrap_or_else(|| base.data_dir()).join("perceptui"))
+}
+
+pub fn create_private_folder(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|cause| Error::unwritable(path, cause))
+}
+
+/// The folder that holds `path`, which for a bare name is the current one.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// What the unfinished versions of `path` are called, up to their random ending.
+pub fn draft_prefix(path: &Path) -> String {
+    format!(".{}.", path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// A file beside `path` that vanishes unless it is given to [`publish`].
+pub fn draft(path: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(&draft_prefix(path))
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder_of(path))
+        // The library's message names the draft, which means nothing to the user.
+        .map_err(|cause| cause.kind().into())
+}
+
+/// Puts a finished draft in the place of `path`, in one step.
+pub fn publish(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    if let Ok(replaced) = fs::metadata(path) {
+        draft.as_file().set_permissions(replaced.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    // Write through a symbolic link, not over it.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let write = || {
+        let mut draft = draft(&target)?;
+        draft.as_file_mut().write_all(bytes)?;
+        publish(draft, &target)
+    };
+    write().map_err(|cause| Error::unwritable(path, cause))
+}
+
+/// Opens the file whose advisory lock guards `path`.
+pub fn lock_file(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(path.with_extension("lock"))
+}

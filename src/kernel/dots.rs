@@ -1,0 +1,128 @@
+//! `out[i, j] = left[i] · right[j]`: the product `L Rᵀ`, vectorised along the rows.
+
+#![expect(unsafe_code, reason = "the shapes are checked once, so that the tiles need no bounds checks")]
+
+use ndarray::{ArrayView2, ArrayViewMut2};
+use pulp::{Simd, WithSimd};
+
+use super::row_stride;
+
+/// How much of each row is multiplied at a time, so that a tile's rows stay in the first cache.
+const SPAN: usize = 1024;
+/// How many rows of `right` are passed over before moving on, so that they stay in the second.
+const BAND: usize = 48;
+
+/// Fills the first `right.nrows()` columns of `out`.
+pub fn dots(left: ArrayView2<f32>, right: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
+    pulp::Arch::new().dispatch(Dots { left, right, out, adds: false });
+}
+
+/// As [`dots`], adding to what `out` holds.
+pub fn add_dots(left: ArrayView2<f32>, right: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
+    pulp::Arch::new().dispatch(Dots { left, right, out, adds: true });
+}
+
+pub(super) struct Dots<'a, 'b, 'c> {
+    pub left: ArrayView2<'a, f32>,
+    pub right: ArrayView2<'b, f32>,
+    pub out: ArrayViewMut2<'c, f32>,
+    pub adds: bool,
+}
+
+/// The corner of a tile in each matrix, and the strides between their rows.
+#[derive(Clone, Copy)]
+struct Corner {
+    left: (*const f32, usize),
+    right: (*const f32, usize),
+    out: (*mut f32, usize),
+    length: usize,
+    adds: bool,
+}
+
+impl WithSimd for Dots<'_, '_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { left, right, mut out, adds } = self;
+        let ((height, length), width) = (left.dim(), right.nrows());
+        assert!(right.ncols() == length && out.nrows() == height && out.ncols() >= width, "shapes differ");
+        assert!(out.ncols() <= 1 || height == 0 || out.strides()[1] == 1, "rows are not contiguous");
+        let left_stride = row_stride(left.dim(), left.strides());
+        let right_stride = row_stride(right.dim(), right.strides());
+        let out_stride = usize::try_from(out.strides()[0]).expect("rows run forwards");
+        let out = out.as_mut_ptr();
+
+        for start in (0..length).step_by(SPAN) {
+            for band in (0..width).step_by(BAND) {
+                let band_end = width.min(band + BAND);
+                let mut i = 0;
+                while i < height {
+                    let tall = match height - i {
+                        8.. if width == 1 => 8,
+                        4.. => 4,
+                        _ => 1,
+                    };
+                    let mut j = band;
+                    while j < band_end {
+                        // SAFETY: row i, row j and column `start` exist by the loop bounds and the
+                        // checks above, and each arm takes no more rows than remain.
+                        j += unsafe {
+                            let at = Corner {
+                                left: (left.as_ptr().add(i * left_stride + start), left_stride),
+                                right: (right.as_ptr().add(j * right_stride + start), right_stride),
+                                out: (out.add(i * out_stride + j), out_stride),
+                                length: SPAN.min(length - start),
+                                adds: adds || start > 0,
+                            };
+                            match (tall, band_end - j) {
+                                (8, _) => tile::<S, 8, 1>(simd, at),
+                                (4, 2 | 4) => tile::<S, 4, 2>(simd, at),
+                                (4, 3..) => tile::<S, 4, 3>(simd, at),
+                                (4, _) => tile::<S, 4, 1>(simd, at),
+                                (_, 10..) => tile::<S, 1, 10>(simd, at),
+                                (_, 4..) => tile::<S, 1, 4>(simd, at),
+                                (_, 3) => tile::<S, 1, 3>(simd, at),
+                                _ => tile::<S, 1, 1>(simd, at),
+                            }
+                        };
+                    }
+                    i += tall;
+                }
+            }
+        }
+    }
+}
+
+/// The dot products of `TALL` left rows with `WIDE` right rows, in registers. Returns `WIDE`.
+///
+/// # Safety
+/// Those rows must exist, with `at.length` floats each from the corner, and so must their results.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
+unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corner) -> usize {
+    let mut sums = [[simd.splat_f32s(0.0); WIDE]; TALL];
+    // SAFETY: the caller's promise; the length is a multiple of every vector's width.
+    unsafe {
+        for vector in 0..at.length / S::F32_LANES {
+            let column = vector * S::F32_LANES;
+            let mut rights = [simd.splat_f32s(0.0); WIDE];
+            for j in 0..WIDE {
+                rights[j] = at.right.0.add(j * at.right.1 + column).cast::<S::f32s>().read_unaligned();
+            }
+            for i in 0..TALL {
+                let left = at.left.0.add(i * at.left.1 + column).cast::<S::f32s>().read_unaligned();
+                for j in 0..WIDE {
+                    sums[i][j] = simd.mul_add_e_f32s(left, rights[j], sums[i][j]);
+                }
+            }
+        }
+        for i in 0..TALL {
+            for j in 0..WIDE {
+                let out = at.out.0.add(i * at.out.1 + j);
+                *out = simd.reduce_sum_f32s(sums[i][j]) + if at.adds { *out } else { 0.0 };
+            }
+        }
+    }
+    WIDE
+}

@@ -1,0 +1,95 @@
+//! The fast kernels against `ndarray` and the standard library, on every instruction set at hand.
+
+use ndarray::{Array2, s};
+use pulp::Arch;
+use rand::RngExt;
+
+use super::combine::Combine;
+use super::dots::Dots;
+use super::*;
+use crate::random::{Purpose, generator};
+
+fn instruction_sets() -> Vec<Arch> {
+    let mut sets = vec![Arch::Scalar, Arch::new()];
+    #[cfg(target_arch = "x86_64")]
+    sets.extend(pulp::x86::V3::try_new().map(Arch::V3));
+    sets.dedup_by_key(|set| std::mem::discriminant(set));
+    sets
+}
+
+fn random(rows: usize, width: usize) -> Array2<f32> {
+    let mut generator = generator(rows as u64, Purpose::Generate, width as u64);
+    let mut matrix = aligned_zeros(rows, width);
+    matrix.slice_mut(s![.., ..width]).mapv_inplace(|_| generator.random_range(-1.0..1.0));
+    matrix
+}
+
+fn awkward_shapes() -> impl Iterator<Item = (usize, usize, usize)> {
+    let sides = [1, 2, 3, 4, 5, 7, 8, 10, 13, 50];
+    let pairs = sides.into_iter().flat_map(move |first| sides.map(|second| (first, second)));
+    pairs.flat_map(|(first, second)| [1, 17, 150].map(|length| (first, second, length))).chain([
+        (9, 5, 2100),
+        (1, 300, 200),
+        (13, 600, 70),
+    ])
+}
+
+fn assert_close(fast: ArrayView2<f32>, plain: &Array2<f32>, set: Arch) {
+    let worst = (&fast - plain).fold(0.0, |worst: f32, gap| worst.max(gap.abs()));
+    assert!(worst < 1e-3, "{set:?} is off by {worst} at {:?}", plain.dim());
+}
+
+#[test]
+fn dots_match_the_plain_product() {
+    for set in instruction_sets() {
+        for (height, width, length) in awkward_shapes() {
+            let (left, right) = (random(height, length), random(width, length));
+            let mut out = Array2::from_elem((height, width + 1), 7.0);
+            set.dispatch(Dots { left: left.view(), right: right.view(), out: out.view_mut(), adds: false });
+            assert_close(out.slice(s![.., ..width]), &left.dot(&right.t()), set);
+            assert_eq!(out.column(width).to_vec(), vec![7.0; height]);
+        }
+    }
+}
+
+#[test]
+fn combine_matches_the_plain_product() {
+    for set in instruction_sets() {
+        for (height, depth, width) in awkward_shapes() {
+            let (factors, rows, bias) = (random(depth, height), random(depth, width), random(1, width));
+            let factors = factors.slice(s![.., ..height]).reversed_axes();
+            let (before, product) = (random(height, width), factors.dot(&rows));
+            let starts = [
+                (Start::Zero, product.clone()),
+                (Start::Keep, &product + &before),
+                (Start::Bias(bias.as_slice().unwrap()), &product + &bias),
+            ];
+            for (start, expected) in starts {
+                let mut out = before.clone();
+                set.dispatch(Combine { factors, rows: rows.view(), start, out: out.view_mut() });
+                assert_close(out.view(), &expected, set);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_row_gives_the_same_bits_alone_as_among_others() {
+    let (left, right) = (random(13, 1500), random(11, 1500));
+    let (mut together, mut alone) = (Array2::zeros((13, 11)), Array2::zeros((13, 11)));
+    dots(left.view(), right.view(), together.view_mut());
+    for i in 0..13 {
+        dots(left.slice(s![i..=i, ..]), right.view(), alone.slice_mut(s![i..=i, ..]));
+    }
+    assert_eq!(together, alone);
+}
+
+#[test]
+fn exp_and_ln_match_the_standard_library() {
+    for step in -6000..=6000 {
+        let x = step as f32 / 100.0;
+        assert!((math::exp(x) / x.exp() - 1.0).abs() < 5e-7, "exp({x})");
+        assert!((math::ln_1p(x.exp()) / x.exp().ln_1p() - 1.0).abs() < 1e-6, "ln_1p(exp({x}))");
+    }
+    assert!(math::exp(f32::NAN).is_nan());
+}

@@ -1,0 +1,49 @@
+//! What a hidden unit does with its score `z`, and the slope there in terms of its output `a`.
+//!
+//! | | `a` | `da/dz` |
+//! |---|---|---|
+//! | relu | `max(z, 0)` | 1 if `a > 0`, else 0 |
+//! | tanh | `2σ(2z) − 1` | `1 − a²` |
+//! | sigmoid | `σ(z) = 1 / (1 + e⁻ᶻ)` | `a (1 − a)` |
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+use crate::kernel::math::sigmoid;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Activation {
+    Relu,
+    Tanh,
+    Sigmoid,
+}
+
+impl Activation {
+    #[inline(always)]
+    pub(super) fn apply(self, scores: &mut [f32]) {
+        for score in scores {
+            *score = match self {
+                // Not `max`, which would hide a NaN and with it a diverged run.
+                Self::Relu if *score < 0.0 => 0.0,
+                Self::Relu => *score,
+                Self::Tanh => 2.0 * sigmoid(2.0 * *score) - 1.0,
+                Self::Sigmoid => sigmoid(*score),
+            };
+        }
+    }
+
+    /// Turns `∂cost/∂a` into `∂cost/∂z`.
+    #[inline(always)]
+    pub(super) fn chain(self, outputs: &[f32], deltas: &mut [f32]) {
+        for (delta, &output) in deltas.iter_mut().zip(outputs) {
+            *delta *= match self {
+                Self::Relu if output > 0.0 => 1.0,
+                Self::Relu => 0.0,
+                Self::Tanh => 1.0 - output * output,
+                Self::Sigmoid => output * (1.0 - output),
+            };
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! The gradient of a batch's mean cost, by backpropagation.
+//!
+//! With one sample a row, `A₀` the input and `Δₗ = ∂cost/∂Zₗ` (`batch × units`):
+//!
+//! - `Δₗ₋₁ = (Δₗ Wₗ) ⊙ activation′`
+//! - `∂cost/∂Wₗ = Δₗᵀ Aₗ₋₁` (`units × inputs`), and `∂cost/∂bₗ` is the sum of the rows of `Δₗ`.
+//!
+//! The work is divided by the shapes alone, never by the number of threads, so that every sum is
+//! taken in the same order on any number of them.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use rayon::prelude::*;
+
+use super::cost::{self, Targets};
+use super::network::columns;
+use super::{Inputs, Layer, Network, Scratch, Space, Tally};
+use crate::kernel::{self, Start, aligned_zeros};
+
+/// Multiplications that repay handing work to another thread.
+const WORTH_A_THREAD: usize = 600_000;
+
+/// What one call of [`Backprop::gradient`] works on.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub network: &'a Network,
+    pub inputs: &'a dyn Inputs,
+    pub rows: &'a [u32],
+    pub targets: Targets<'a>,
+}
+
+pub struct Backprop {
+    plan: Plan,
+    shards: Vec<Shard>,
+}
+
+struct Plan {
+    space: Space,
+    scratch: Scratch,
+    /// Where each layer's `Δ` lies in a row. The last layer's replaces its scores.
+    deltas: Vec<Range<usize>>,
+    /// Whether threads share each block, which suits many weights, instead of having a shard each.
+    shares_blocks: bool,
+}
+
+/// A part of the batch, with working memory and a gradient of its own.
+struct Shard {
+    block: Array2<f32>,
+    gradient: Vec<Layer>,
+    tally: Tally,
+}
+
+impl Backprop {
+    pub fn new(network: &Network, space: Space, batch: usize) -> Self {
+        let scratch = Scratch::new(network);
+        let weights: usize = network.layers.iter().map(|layer| layer.padded.len()).sum();
+        // Fetching an input costs about four multiplications, and judging a row a few hundred.
+        let row_work = weights + 4 * scratch.input.len() + 400;
+        // A shard's gradient must be added to the others', which only many rows repay.
+        let fewest_rows = (WORTH_A_THREAD / row_work).max(if weights > 1 << 15 { 512 } else { 16 });
+        let shards = 1 << (batch / fewest_rows).min((1 << 22) / weights).clamp(1, 16).ilog2();
+        let shares_blocks = shards == 1 && batch * row_work >= 2 * WORTH_A_THREAD;
+        let block_rows =
+            if shares_blocks { ((1 << 22) / scratch.width).clamp(32, 256) } else { scratch.block_rows() };
+
+        let mut deltas = scratch.outputs.clone();
+        let mut width = scratch.width;
+        for place in deltas.iter_mut().rev().skip(1) {
+            *place = width..width + place.len();
+            width = place.end;
+        }
+        // An odd number of cache lines, so that a column is spread over all of the cache.
+        let width = width | kernel::PAD;
+        let shard = |_| Shard {
+            block: aligned_zeros(block_rows.min(batch.div_ceil(shards)), width),
+            gradient: network.layers.iter().map(Layer::zeros_like).collect(),
+            tally: Tally::default(),
+        };
+        let shards = (0..shards).map(shard).collect();
+        Self { plan: Plan { space, scratch, deltas, shares_blocks }, shards }
+    }
+
+    /// The batch's tally, and the gradient of its mean cost.
+    pub fn gradient(&mut self, batch: Batch) -> (Tally, &[Layer]) {
+        let (plan, scale) = (&self.plan, 1.0 / batch.rows.len() as f32);
+        let shard_rows = batch.rows.len().div_ceil(self.shards.len());
+        let shards = &mut self.shards[..batch.rows.len().div_ceil(shard_rows)];
+        let work = |(shard, rows): (&mut Shard, &[u32])| shard.work(plan, Batch { rows, ..batch }, scale);
+        match shards {
+            [only] => work((only, batch.rows)),
+            _ => shards.par_iter_mut().zip(batch.rows.par_chunks(shard_rows)).for_each(work),
+        }
+        let (first, others) = shards.split_first_mut().expect("a batch has rows");
+        for other in others {
+            first.tally += other.tally;
+            for (sum, part) in first.gradient.iter_mut().zip(&other.gradient) {
+                let (weights, bias) = sum.parts_mut();
+                kernel::add_scaled(bias, 1.0, &part.bias);
+                kernel::vectorised(
+                    #[inline(always)]
+                    || kernel::add_scaled(weights, 1.0, part.flat()),
+                );
+            }
+        }
+        (first.tally, &first.gradient)
+    }
+}
+
+impl Shard {
+    fn work(&mut self, plan: &Plan, batch: Batch, scale: f32) {
+        self.tally = Tally::default();
+        for (index, rows) in batch.rows.chunks(self.block.nrows()).enumerate() {
+            let mut block = self.block.slice_axis_mut(Axis(0), (..rows.len()).into());
+            let propagate = |(block, rows)| plan.propagate(Batch { rows, ..batch }, block, scale);
+            self.tally += if plan.shares_blocks {
+                let part = rows.len().div_ceil(2).next_multiple_of(4).min(32);
+                let parts: Vec<_> =
+                    block.axis_chunks_iter_mut(Axis(0), part).zip(rows.chunks(part)).collect();
+                parts.into_par_iter().map(propagate).collect::<Vec<_>>().into_iter().sum()
+            } else {
+                propagate((block.view_mut(), rows))
+            };
+            let start = if index == 0 { Start::Zero } else { Start::Keep };
+            plan.accumulate(Batch { rows, ..batch }, block.view(), start, &mut self.gradient);
+        }
+    }
+}
+
+impl Plan {
+    /// Forwards, then backwards: leaves every `A` and `Δ` in `block`.
+    fn propagate(&self, batch: Batch, mut block: ArrayViewMut2<f32>, scale: f32) -> Tally {
+        let network = batch.network;
+        network.forward(&self.scratch, batch.inputs, batch.rows, block.view_mut());
+        let scores = columns(block.view_mut(), &self.deltas[self.deltas.len() - 1]);
+        let tally = cost::judge((network.kind, network.outputs()), scores, batch.rows, batch.targets, scale);
+        for (below, layer) in network.layers[1..].iter().enumerate().rev() {
+            // Each `Δ` lies to the right of everything it is made from.
+            let (known, rest) = block.view_mut().split_at(Axis(1), self.deltas[below].start);
+            let mut deltas = columns(rest, &(0..self.deltas[below].len()));
+            let above = self.deltas[below + 1].start;
+            let above = columns(known.view(), &(above..above + layer.units()));
+            kernel::combine(above, layer.padded.view(), Start::Zero, deltas.view_mut());
+            let outputs = columns(known.view(), &self.scratch.outputs[below]);
+            kernel::vectorised(
+                #[inline(always)]
+                || {
+                    for (outputs, deltas) in kernel::rows(outputs).zip(kernel::rows_mut(deltas)) {
+                        network.activation.chain(outputs, deltas);
+                    }
+                },
+            );
+        }
+        tally
+    }
+
+    /// Adds the block's share to each layer's gradient.
+    fn accumulate(&self, batch: Batch, block: ArrayView2<f32>, start: Start, gradient: &mut [Layer]) {
+        for (index, layer) in gradient.iter_mut().enumerate() {
+            let deltas = columns(block, &self.deltas[index]);
+            let amounts = columns(deltas, &(0..layer.units())).reversed_axes();
+            let (space, inputs) = match index {
+                0 => (self.space, self.scratch.input(batch.inputs, batch.rows, block)),
+                _ => (Space::Features, columns(block, &self.scratch.outputs[index - 1])),
+            };
+            let add = |(weights, inputs)| space.add_samples(weights, start, amounts, batch.rows, inputs);
+            let work = layer.padded.len() * batch.rows.len();
+            if self.shares_blocks && space == Space::Features && work >= 2 * WORTH_A_THREAD {
+                let strip = kernel::padded(inputs.ncols().div_ceil(8)).min(1024);
+                let weights = layer.padded.axis_chunks_iter_mut(Axis(1), strip);
+                let strips: Vec<_> = weights.zip(inputs.axis_chunks_iter(Axis(1), strip)).collect();
+                strips.into_par_iter().for_each(add);
+            } else {
+                add((layer.padded.view_mut(), inputs.view()));
+            }
+            if matches!(start, Start::Zero) {
+                layer.bias.fill(0.0);
+            }
+            kernel::vectorised(
+                #[inline(always)]
+                || {
+                    for row in kernel::rows(deltas) {
+                        kernel::add_scaled(&mut layer.bias, 1.0, row);
+                    }
+                },
+            );
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::model::{Activation, Init, ModelKind, output_units};
+    use crate::random::{Purpose, generator};
+
+    /// The mean cost, in plain 64-bit arithmetic.
+    fn plain_cost(network: &Network, inputs: &Array2<f32>, targets: Targets) -> f64 {
+        let mut values = inputs.mapv(f64::from);
+        for (index, layer) in network.layers.iter().enumerate() {
+            if index > 0 {
+                values.mapv_inplace(|z| match network.activation {
+                    Activation::Relu => z.max(0.0),
+                    Activation::Tanh => z.tanh(),
+                    Activation::Sigmoid => 1.0 / (1.0 + (-z).exp()),
+                });
+            }
+            values = values.dot(&layer.weights().t().mapv(f64::from))
+                + ndarray::aview1(&layer.bias).mapv(f64::from);
+        }
+        let costs = values.outer_iter().zip(targets.labels).map(|(scores, &label)| {
+            let scores = if scores.len() == 1 { vec![0.0, scores[0]] } else { scores.to_vec() };
+            let cost = scores.iter().map(|score| score.exp()).sum::<f64>().ln() - scores[label as usize];
+            cost * f64::from(targets.class_weights[label as usize])
+        });
+        costs.sum::<f64>() / inputs.nrows() as f64
+    }
+
+    fn check(activation: Activation, samples: usize, sizes: &[usize], classes: usize) {
+        let mut generator = generator(1, Purpose::Generate, 0);
+        let inputs = Array2::from_shape_simple_fn((samples, sizes[0]), || generator.random_range(-1.0..1.0));
+        let rows: Vec<u32> = (0..samples as u32).collect();
+        let labels: Vec<u32> = rows.iter().map(|row| row % classes as u32).collect();
+        let class_weights: Vec<f32> = (0..classes).map(|class| 1.0 + class as f32 / 10.0).collect();
+        let targets = Targets { labels: &labels, class_weights: &class_weights };
+        let sizes = [sizes, &[output_units(classes)]].concat();
+        let network = Network::new(ModelKind::Mlp, activation, &sizes, Init::Random, 3);
+        let mut backprop = Backprop::new(&network, Space::Features, samples);
+        let (tally, gradient) =
+            backprop.gradient(Batch { network: &network, inputs: &inputs, rows: &rows, targets });
+        assert!((tally.mean_cost() - plain_cost(&network, &inputs, targets)).abs() < 1e-5);
+
+        for (index, layer) in gradient.iter().enumerate() {
+            for probe in 0..4 {
+                let at =
+                    [generator.random_range(0..layer.units()), generator.random_range(0..layer.inputs())];
+                let cost_at = |nudge: f32| {
+                    let mut nudged = network.clone();
+                    let layer = &mut nudged.layers[index];
+                    let value = if probe == 0 { &mut layer.bias[at[0]] } else { &mut layer.padded[at] };
+                    *value += nudge;
+                    (f64::from(*value), plain_cost(&nudged, &inputs, targets))
+                };
+                let (high, low) = (cost_at(1e-5), cost_at(-1e-5));
+                let expected = (high.1 - low.1) / (high.0 - low.0);
+                let found = if probe == 0 { layer.bias[at[0]] } else { layer.padded[at] };
+                assert!(
+                    (f64::from(found) - expected).abs() < 5e-5,
+                    "{sizes:?} {activation}: {found} {expected}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn gradients_match_finite_differences() {
+        for classes in [2, 3, 19] {
+            check(Activation::Relu, 7, &[5], classes);
+            for activation in [Activation::Relu, Activation::Tanh, Activation::Sigmoid] {
+                check(activation, 37, &[3, 17, 6], classes);
+            }
+        }
+    }
+
+    #[test]
+    fn gradients_hold_when_threads_share_the_work() {
+        check(Activation::Tanh, 5000, &[13], 3);
+        check(Activation::Tanh, 300, &[300, 120], 2);
+    }
+}

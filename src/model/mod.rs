@@ -1,0 +1,45 @@
+//! Layers, activations, costs and the learning rules. Each formula stands at the top of its file.
+
+#![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
+
+mod activation;
+pub mod backprop;
+pub mod cost;
+mod inputs;
+mod layer;
+mod network;
+pub mod perceptron;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+pub use activation::Activation;
+pub use cost::{Tally, Verdict};
+pub use inputs::{Inputs, Space};
+pub use layer::Layer;
+pub use network::{Init, Network, Scratch};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ModelKind {
+    Perceptron,
+    Logistic,
+    Mlp,
+}
+
+impl ModelKind {
+    #[must_use]
+    pub fn next(self) -> Self {
+        match self {
+            Self::Logistic => Self::Perceptron,
+            Self::Perceptron => Self::Mlp,
+            Self::Mlp => Self::Logistic,
+        }
+    }
+}
+
+/// Two classes share one output unit; more have one each.
+pub fn output_units(classes: usize) -> usize {
+    if classes == 2 { 1 } else { classes }
+}

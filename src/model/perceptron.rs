@@ -1,0 +1,107 @@
+//! Rosenblatt's rule. After each sample `x` with label `y` and prediction `ŷ`:
+//!
+//! - two classes: `w += rate (y − ŷ) x` and `b += rate (y − ŷ)`;
+//! - more: the row of `y` gains `rate x` and the row of `ŷ` loses it, and their biases `rate`.
+
+use ndarray::{Array2, Axis, aview_mut1, aview1};
+
+use super::cost::{self, Targets};
+use super::{Inputs, Layer, ModelKind, Space, Tally};
+use crate::kernel::{self, aligned_zeros};
+
+pub struct Perceptron {
+    space: Space,
+    gathered: Array2<f32>,
+    scores: Vec<f32>,
+}
+
+/// What one call of [`Perceptron::learn`] works on.
+#[derive(Clone, Copy)]
+pub struct Lesson<'a> {
+    pub inputs: &'a dyn Inputs,
+    pub rows: &'a [u32],
+    pub targets: Targets<'a>,
+    pub rate: f32,
+    /// Whether to return after the first update.
+    pub one_update: bool,
+}
+
+impl Perceptron {
+    pub fn new(layer: &Layer, space: Space) -> Self {
+        // Few rows, so that they leave the weights in the first cache.
+        let rows = (1024 / layer.padded.ncols()).clamp(1, 64);
+        Self { space, gathered: aligned_zeros(rows, layer.inputs()), scores: vec![0.0; layer.units()] }
+    }
+
+    /// Shows the rows to `layer` in order, adding each to `tally`: one at a time, so that the sum
+    /// does not depend on where a pass was paused.
+    pub fn learn(&mut self, layer: &mut Layer, lesson: Lesson, tally: &mut Tally) {
+        const FORESIGHT: usize = 4;
+        let Lesson { inputs, targets, rate, .. } = lesson;
+        let block_rows = self.gathered.nrows();
+        for (index, rows) in lesson.rows.chunks(block_rows).enumerate() {
+            if let Some(coming) = lesson.rows.chunks(block_rows).nth(index + FORESIGHT) {
+                inputs.prefetch(coming);
+            }
+            let mut block = self.gathered.slice_axis_mut(Axis(0), (..rows.len()).into());
+            let block = inputs.in_place(rows).unwrap_or_else(|| {
+                inputs.gather(rows, block.view_mut());
+                block.view()
+            });
+            let stopped = kernel::vectorised(
+                #[inline(always)]
+                || {
+                    for (input, &row) in kernel::rows(block).zip(rows) {
+                        score(layer, input, &mut self.scores);
+                        let class = cost::class(ModelKind::Perceptron, &self.scores);
+                        let label = targets.labels[row as usize] as usize;
+                        let weight = targets.class_weights[label];
+                        let cost = f64::from(weight * cost::perceptron_cost(&self.scores, class, label));
+                        *tally += Tally { cost, mistakes: usize::from(class != label), samples: 1 };
+                        if class != label {
+                            correct(layer, self.space, (row, input), (class, label), rate * weight);
+                            if lesson.one_update {
+                                return true;
+                            }
+                        }
+                    }
+                    false
+                },
+            );
+            if stopped {
+                return;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn score(layer: &Layer, input: &[f32], scores: &mut [f32]) {
+    if let [score] = scores {
+        *score = (kernel::precise_dot(layer.flat(), input) + f64::from(layer.bias[0])) as f32;
+    } else {
+        let input = aview1(input).insert_axis(Axis(0));
+        kernel::dots(input, layer.padded.view(), aview_mut1(scores).insert_axis(Axis(0)));
+        kernel::add_scaled(scores, 1.0, &layer.bias);
+    }
+}
+
+#[inline(always)]
+fn correct(
+    layer: &mut Layer,
+    space: Space,
+    (row, input): (u32, &[f32]),
+    (class, label): (usize, usize),
+    rate: f32,
+) {
+    let (weights, bias) = layer.parts_mut();
+    let moves: &[(usize, f32)] = if bias.len() == 1 {
+        &[(0, if label == 1 { rate } else { -rate })]
+    } else {
+        &[(label, rate), (class, -rate)]
+    };
+    for &(unit, amount) in moves {
+        space.add_sample(&mut weights[unit * input.len()..][..input.len()], amount, row, input);
+        bias[unit] += amount;
+    }
+}

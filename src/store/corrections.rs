@@ -1,0 +1,65 @@
+//! The user's label corrections: one small CSV for all data sets, keyed by each sample's content.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::data::{Correction, DataSpec};
+use crate::text::{from_inert, inert};
+use crate::{Error, Result, files};
+
+pub fn path() -> Result<PathBuf> {
+    Ok(files::state()?.join("corrections.csv"))
+}
+
+fn respell(correction: Correction, spell: impl Fn(&str) -> String) -> Correction {
+    let Correction { key, name, was, label } = correction;
+    Correction { key, name: spell(&name), was: spell(&was), label: label.as_deref().map(spell) }
+}
+
+pub fn read(path: &Path) -> Result<Vec<Correction>> {
+    Ok(read_rows(path)?.into_iter().map(|row| respell(row, |text| from_inert(text).into())).collect())
+}
+
+/// Records a correction in place of any earlier one. One that restores the label only removes that.
+pub fn record(path: &Path, correction: &Correction) -> Result<()> {
+    files::create_private_folder(files::folder_of(path))?;
+    let lock = files::lock_file(path).and_then(|lock| lock.lock().map(|()| lock));
+    let _lock = lock.map_err(|cause| Error::unwritable(path, cause))?;
+    let mut all = read(path)?;
+    all.retain(|earlier| (&earlier.key, &earlier.was) != (&correction.key, &correction.was));
+    if correction.label.as_ref() != Some(&correction.was) {
+        all.push(correction.clone());
+    }
+    write_rows(path, all.into_iter().map(|row| respell(row, |text| inert(text).into())))
+}
+
+/// The rows of a CSV file that perceptui wrote. A file that is not there has none.
+pub(super) fn read_rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let file = match File::open(path) {
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            return Ok(Vec::new());
+        }
+        opened => opened.map_err(|cause| Error::unreadable(path, cause))?,
+    };
+    let rows = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(file).into_deserialize();
+    rows.collect::<Result<_, _>>()
+        .map_err(|cause| Error::unreadable(path, format!("{cause}; mend that line, or move the file away")))
+}
+
+pub(super) fn write_rows(path: &Path, mut rows: impl Iterator<Item = impl Serialize>) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.try_for_each(|row| writer.serialize(row)).map_err(|cause| Error::unwritable(path, cause))?;
+    files::write_atomically(path, &writer.into_inner().map_err(|cause| Error::unwritable(path, cause))?)
+}
+
+/// The spec with the user's corrections as they stand now, unless it ignores them.
+pub fn attach(spec: DataSpec) -> Result<DataSpec> {
+    match path() {
+        Ok(path) if !spec.ignores_corrections => Ok(DataSpec { corrections: read(&path)?, ..spec }),
+        _ => Ok(spec),
+    }
+}

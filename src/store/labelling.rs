@@ -1,0 +1,64 @@
+//! Labels given to pictures that had none, as a manifest that `train` reads.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::corrections::{read_rows, write_rows};
+use crate::error::refuse;
+use crate::text::{from_inert, inert};
+use crate::{Result, files};
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Row {
+    file_name: String,
+    label: String,
+}
+
+#[derive(Debug)]
+pub struct Labelling {
+    pub path: PathBuf,
+    rows: Vec<Row>,
+}
+
+impl Labelling {
+    /// Goes on with the manifest at `path` if there is one, and refuses any other file there.
+    pub fn open(path: &Path) -> Result<Self> {
+        let is_ours = std::fs::read(path)
+            .map_or(true, |bytes| bytes.is_empty() || bytes.starts_with(b"file_name,label\n"));
+        if !is_ours {
+            refuse!(
+                "{} exists and is not a manifest that Review wrote; name another with --out",
+                path.display()
+            );
+        }
+        Ok(Self { path: path.to_owned(), rows: read_rows(path)? })
+    }
+
+    /// Relative to the manifest where possible, so that the two can move together.
+    fn file_name(&self, picture: &Path) -> String {
+        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let picture = absolute(picture);
+        let relative = picture.strip_prefix(absolute(files::folder_of(&self.path))).unwrap_or(&picture);
+        inert(&relative.to_string_lossy()).into_owned()
+    }
+
+    /// The label of each of `pictures`.
+    pub fn labels<'a>(
+        &'a self,
+        pictures: impl Iterator<Item = &'a Path>,
+    ) -> impl Iterator<Item = Option<&'a str>> {
+        let by_name: foldhash::HashMap<&str, &str> =
+            self.rows.iter().map(|row| (&*row.file_name, from_inert(&row.label))).collect();
+        pictures.map(move |picture| by_name.get(&*self.file_name(picture)).copied())
+    }
+
+    /// `None` takes the picture out of the manifest.
+    pub fn set(&mut self, picture: &Path, label: Option<&str>) -> Result<()> {
+        let file_name = self.file_name(picture);
+        self.rows = Self::open(&self.path)?.rows;
+        self.rows.retain(|row| row.file_name != file_name);
+        self.rows.extend(label.map(|label| Row { file_name, label: inert(label).into_owned() }));
+        write_rows(&self.path, self.rows.iter())
+    }
+}

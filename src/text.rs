@@ -1,0 +1,135 @@
+//! Numbers and users' words as text.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Whether a terminal would act on this character instead of showing it.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text that is safe to show: escape sequences and line breaks lose their effect.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let tame = |character: char| if character.is_whitespace() { ' ' } else { '\u{fffd}' };
+    text.chars().map(|each| if is_unprintable(each) { tame(each) } else { each }).collect()
+}
+
+/// Text for a CSV cell, with a quote in front if a spreadsheet would run it as a formula.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let text = printable(text);
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
+    if is_formula { format!("'{text}").into() } else { text }
+}
+
+/// Undoes the quote of [`inert`].
+pub fn from_inert(text: &str) -> &str {
+    text.strip_prefix("'").filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(text)
+}
+
+/// One spelling for words that differ in width, accent form, spacing or a final full stop.
+pub fn tidy(word: &str) -> String {
+    let normal: Cow<str> = if word.is_ascii() { word.into() } else { word.nfkc().collect() };
+    let mut tidy = String::with_capacity(normal.len());
+    for part in normal.split_whitespace() {
+        tidy.push_str(if tidy.is_empty() { "" } else { " " });
+        tidy.push_str(part);
+    }
+    if tidy.len() > 1 && tidy.ends_with('.') {
+        tidy.pop();
+    }
+    tidy
+}
+
+/// What two labels share if they name the same class.
+pub fn class_key(label: &str) -> String {
+    let key = tidy(label).to_lowercase();
+    let whole = |number: &f64| number.fract() == 0.0 && number.abs() < 1e15;
+    key.parse().ok().filter(whole).map_or(key, |number| number.to_string())
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(count: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(count.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+/// `1 row`, `2 rows`, `3 classes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", grouped(count))
+}
+
+/// The first `most` items with commas between, then how many were left out.
+pub fn some_of(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {} more", grouped(more)),
+    }
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+pub fn megabytes(bytes: u64) -> String {
+    format!("{} MB", grouped(bytes.div_ceil(1_000_000)))
+}
+
+/// `value` rounded to `digits` significant digits, without trailing zeros.
+pub fn significant(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-5..1e10).contains(&rounded.abs()) {
+        // Adding zero turns -0 into 0.
+        (rounded + 0.0).to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// The shortest text that reads back as exactly `value`.
+pub fn exact(value: f64) -> String {
+    significant(value, 17)
+}
+
+/// A cost, at a steady width while it falls.
+pub fn cost(value: f64) -> String {
+    if value == 0.0 || (1e-4..100.0).contains(&value) { format!("{value:.4}") } else { significant(value, 3) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_sequences_and_formulas_stay_text() {
+        assert_eq!(printable("a\x1b[31mb\nc"), "a\u{fffd}[31mb c");
+        assert_eq!(inert("=SUM(A1)"), "'=SUM(A1)");
+        assert_eq!(from_inert(&inert("@cat")), "@cat");
+        assert_eq!(inert("-1.5"), "-1.5");
+    }
+
+    #[test]
+    fn spellings_of_one_label_share_a_key() {
+        assert_eq!(class_key(" Café  Noir."), class_key("cafe\u{301} noir"));
+        assert_eq!(class_key("01"), class_key("1.0"));
+        assert_ne!(class_key("C+"), class_key("C"));
+    }
+
+    #[test]
+    fn numbers_read_well() {
+        assert_eq!(significant(0.000_123_456, 3), "0.000123");
+        assert_eq!(exact(0.1), "0.1");
+        assert_eq!(exact(2e-9), "2e-9");
+        assert_eq!(counted(1200, "class"), "1,200 classes");
+        assert_eq!(some_of(1..=5, 2), "1, 2 and 3 more");
+    }
+}

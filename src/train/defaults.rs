@@ -1,0 +1,132 @@
+//! The settings that suit a data set, for whatever the user has not chosen.
+
+use super::{Batch, Choices, Hidden, Optimizer, Settings, step_along_ladder};
+use crate::data::picture::Features;
+use crate::data::{Builtin, Dataset};
+use crate::model::{Activation, Init, ModelKind};
+
+/// The kinds of data that train differently.
+#[derive(Clone, Copy, PartialEq)]
+enum Profile {
+    Birds,
+    Shapes,
+    /// `cats-dogs` as pixels, which the classic recipe is for.
+    Classic,
+    Pixels,
+    Pretrained,
+    Table,
+}
+
+impl Profile {
+    fn of(data: &Dataset) -> Self {
+        match (data.spec.builtin(), data.picture_format().map(|format| format.features)) {
+            (_, Some(Features::Mobilenet)) => Self::Pretrained,
+            (Some(Builtin::Birds), _) => Self::Birds,
+            (Some(Builtin::Xor | Builtin::Circles | Builtin::Spiral), _) => Self::Shapes,
+            (Some(Builtin::CatsDogs), _) => Self::Classic,
+            (_, Some(Features::Pixels)) => Self::Pixels,
+            (_, None) => Self::Table,
+        }
+    }
+}
+
+/// The highest of 1, 2, 5, 10 that is not above `value`.
+fn round_down(value: f64) -> f64 {
+    step_along_ladder(value * 1.001, false)
+}
+
+pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
+    let (profile, samples) = (Profile::of(data), data.train.len());
+    let model = choices.model_or(match (profile, data.spec.builtin()) {
+        (Profile::Birds, _) => ModelKind::Perceptron,
+        (Profile::Shapes, _) if data.spec.derived.is_empty() => ModelKind::Mlp,
+        (_, Some(Builtin::Mnist | Builtin::FashionMnist)) => ModelKind::Mlp,
+        _ => ModelKind::Logistic,
+    });
+    let (is_mlp, is_perceptron) = (model == ModelKind::Mlp, model == ModelKind::Perceptron);
+    let hidden = choices.hidden.clone().unwrap_or(Hidden(match (profile, data.spec.builtin()) {
+        _ if !is_mlp => vec![],
+        (_, Some(Builtin::Spiral)) => vec![24, 24],
+        (Profile::Birds | Profile::Shapes, _) => vec![8],
+        (Profile::Table, _) => vec![32],
+        _ => vec![128],
+    }));
+    let is_classic = profile == Profile::Classic && model == ModelKind::Logistic;
+    let is_plain = is_perceptron || is_classic || (profile == Profile::Birds && !is_mlp);
+    let optimizer = choices.optimizer.unwrap_or(if is_plain { Optimizer::Sgd } else { Optimizer::Adam });
+    let batch = choices.batch.unwrap_or(match profile {
+        _ if is_perceptron => Batch::Of(1),
+        _ if is_classic => Batch::Full,
+        Profile::Birds | Profile::Shapes => Batch::Of(20),
+        Profile::Table if samples <= 2000 && !is_mlp => Batch::Full,
+        Profile::Table => Batch::Of((samples / 64).next_power_of_two().clamp(32, 2048)),
+        _ => Batch::Of(if samples >= 10_000 { 128 } else { 32 }),
+    });
+    let updates_a_pass = samples.div_ceil(batch.size(samples));
+    let l2 = choices.l2.unwrap_or(match profile {
+        _ if is_perceptron => 0.0,
+        // The strength that scikit-learn starts from; a hidden layer needs more restraint.
+        Profile::Table => round_down(if is_mlp { 4.0 } else { 1.0 } / samples as f64),
+        Profile::Pretrained => 0.01,
+        _ => 0.0,
+    });
+    let rate = choices.rate.unwrap_or_else(|| match (profile, optimizer) {
+        _ if is_perceptron => 0.1,
+        (Profile::Birds, Optimizer::Sgd) => 0.1,
+        (Profile::Classic, Optimizer::Sgd) if is_classic => 0.005,
+        (_, Optimizer::Adam) => adam_rate(profile, data, is_mlp, updates_a_pass),
+        (_, Optimizer::Sgd) => descent_rate(data, updates_a_pass),
+        (_, Optimizer::Momentum) => round_down(descent_rate(data, updates_a_pass) / 5.0),
+    });
+    let passes_for = |updates: usize, fewest: usize, most: usize| {
+        round_down((updates / updates_a_pass).clamp(fewest, most) as f64) as u64
+    };
+    let iterations = choices.iterations.unwrap_or_else(|| match (profile, data.spec.builtin()) {
+        (Profile::Birds, _) => 50,
+        _ if is_classic => 2000,
+        _ if is_perceptron => (1_000_000 / samples).clamp(5, 50) as u64,
+        (_, Some(Builtin::Spiral)) => 200,
+        (Profile::Shapes, _) => 100,
+        (Profile::Table, _) => passes_for(2000, 2, if updates_a_pass == 1 { 200 } else { 50 }),
+        _ => passes_for(5000, 5, if updates_a_pass == 1 { 200 } else { 50 }),
+    });
+    Settings {
+        model,
+        hidden,
+        activation: choices.activation.unwrap_or(if data.spec.is_generated() {
+            Activation::Tanh
+        } else {
+            Activation::Relu
+        }),
+        optimizer,
+        batch,
+        l2,
+        rate,
+        iterations,
+        init: choices.init.unwrap_or(if model == ModelKind::Logistic { Init::Zeros } else { Init::Random }),
+        shuffle: choices.shuffle.unwrap_or(profile != Profile::Birds || !is_perceptron),
+        seed: choices.seed,
+        balance: choices.balance,
+    }
+}
+
+/// Adam moves every weight by about the rate, so the more inputs there are the lower it must be.
+fn adam_rate(profile: Profile, data: &Dataset, is_mlp: bool, updates_a_pass: usize) -> f64 {
+    let (most, in_all) = match profile {
+        Profile::Birds | Profile::Shapes => return 0.02,
+        Profile::Table if updates_a_pass == 1 && !is_mlp => (0.1, 10.0),
+        Profile::Table if is_mlp => (0.005, 2.0),
+        Profile::Table => (0.01, 2.0),
+        _ => (0.002, 2.0),
+    };
+    round_down(f64::min(most, in_all / data.features() as f64))
+}
+
+/// Plain descent overshoots once the rate passes a few times one over a sample's squared length.
+fn descent_rate(data: &Dataset, updates_a_pass: usize) -> f64 {
+    let some: Vec<u32> = data.train.iter().copied().step_by(data.train.len().div_ceil(32)).collect();
+    let squared_length =
+        |&sample: &u32| data.samples.inputs(sample).iter().map(|&x| f64::from(x).powi(2)).sum::<f64>();
+    let mean = some.iter().map(squared_length).sum::<f64>() / some.len() as f64;
+    round_down((10.0 / (1.0 + mean)).min(if updates_a_pass == 1 { 1.0 } else { 0.1 }))
+}

@@ -1,0 +1,189 @@
+//! Training in sample space, for data with fewer samples than features.
+//!
+//! The perceptron rule, SGD and momentum only ever add multiples of samples to the first layer, and
+//! L2 only shrinks it, so its weights stay `W = A X + diag(c) W₀`. Its scores are then
+//! `K Aᵀ + Z₀ diag(c)`, with `K = X Xᵀ` and `Z₀ = X W₀ᵀ` computed once. That is an ordinary layer
+//! with weights `[A | diag(c)]` and inputs `[K | Z₀]`, so nothing else needs to know. Adam scales
+//! each feature on its own, which leaves this space.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use rayon::prelude::*;
+
+use super::{Course, Optimizer, Settings};
+use crate::data::{Dataset, Samples, Scale};
+use crate::kernel::{self, Start, aligned_zeros};
+use crate::model::{Init, Inputs, Layer, Network, Space};
+
+/// `K` is then 64 MB.
+const MOST_SAMPLES: usize = 4000;
+/// The features that are converted to floats at a time.
+const STRIP: usize = 1024;
+/// After this many tests by way of the real weights, the test set's own `K` would have been cheaper.
+const TESTS_WORTH_A_GRAM: usize = 24;
+
+/// Depends on nothing that can change during a run, the number of iterations included.
+pub fn choose(settings: &Settings, data: &Dataset) -> Space {
+    let (samples, features, units) = (data.train.len(), data.features(), settings.sizes(data)[1]);
+    // `K` costs about this many ordinary iterations. Full batches are run for far more of them.
+    let price = samples / (4 * units + 8);
+    let affordable = if settings.batch.size(samples) == samples { 400 } else { 60 };
+    // Unscaled numbers may be large, and 32 bits would lose their differences in `K`.
+    let suits = settings.optimizer != Optimizer::Adam && data.scale != Scale::None && features >= 256;
+    if suits && 2 * (samples + units) <= features && samples <= MOST_SAMPLES && price <= affordable {
+        Space::Samples
+    } else {
+        Space::Features
+    }
+}
+
+/// `K` for the training set and for the test set, each made when first needed.
+#[derive(Debug, Default)]
+pub struct Gram {
+    train: OnceLock<Array2<f32>>,
+    test: OnceLock<Array2<f32>>,
+    tests: AtomicUsize,
+}
+
+/// Not `get_or_init`: a pool thread that waits there may be the one the first caller is waiting for.
+fn cached(cell: &OnceLock<Array2<f32>>, make: impl FnOnce() -> Array2<f32>) -> &Array2<f32> {
+    cell.get().unwrap_or_else(|| {
+        let made = make();
+        cell.get_or_init(|| made)
+    })
+}
+
+/// The dot product of each of `left` with each of `right`, which for the same list is symmetric.
+fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
+    const BAND: usize = 24;
+    let is_symmetric = std::ptr::eq(left, right);
+    let mut products = aligned_zeros(left.len(), right.len());
+    let both = if is_symmetric { right.to_vec() } else { [right, left].concat() };
+    let mut memory = aligned_zeros(both.len(), STRIP | kernel::PAD);
+    for first in (0..samples.features()).step_by(STRIP) {
+        let length = STRIP.min(samples.features() - first);
+        let mut strip = memory.slice_mut(s![.., ..kernel::padded(length)]);
+        strip.slice_mut(s![.., length..]).fill(0.0);
+        let parts: Vec<_> = strip.axis_chunks_iter_mut(Axis(0), BAND).zip(both.chunks(BAND)).collect();
+        parts.into_par_iter().for_each(|(out, part)| samples.gather(part.iter().copied(), first, out));
+        let lefts = strip.slice(s![both.len() - left.len().., ..]);
+        let bands = products.axis_chunks_iter_mut(Axis(0), BAND).zip(lefts.axis_chunks_iter(Axis(0), BAND));
+        bands.enumerate().collect::<Vec<_>>().into_par_iter().with_max_len(1).for_each(
+            |(band, (out, lefts))| {
+                let columns = if is_symmetric { band * BAND + lefts.nrows() } else { right.len() };
+                kernel::add_dots(lefts, strip.slice(s![..columns, ..]), out);
+            },
+        );
+    }
+    for row in (0..left.len()).filter(|_| is_symmetric) {
+        for column in row + 1..right.len() {
+            products[[row, column]] = products[[column, row]];
+        }
+    }
+    products
+}
+
+/// One run's view of sample space.
+pub struct SampleSpace {
+    course: Arc<Course>,
+    /// `None` if the run starts from zeros.
+    origin: Option<Origin>,
+}
+
+/// `W₀`, and `Z₀` for the training and the test set.
+struct Origin {
+    layer: Layer,
+    scores: [Array2<f32>; 2],
+}
+
+/// Rows of `[K | Z₀]`.
+pub struct Rows<'a> {
+    gram: &'a Array2<f32>,
+    samples: usize,
+    scores: Option<&'a Array2<f32>>,
+}
+
+impl Inputs for Rows<'_> {
+    fn gather(&self, rows: &[u32], mut out: ArrayViewMut2<f32>) {
+        self.gram.gather(rows, out.view_mut());
+        if let Some(scores) = self.scores {
+            scores.gather(rows, out.slice_mut(s![.., self.samples..]));
+        }
+    }
+
+    fn in_place(&self, rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
+        if self.scores.is_none() { self.gram.in_place(rows) } else { None }
+    }
+}
+
+impl SampleSpace {
+    /// Takes a run's first network, and leaves it with the same first layer in sample space.
+    pub fn enter(course: &Arc<Course>, network: &mut Network, init: Init) -> Self {
+        let (data, units) = (&course.data, network.layers[0].units());
+        let mut weights = Layer::zeros(units, course.samples() + if init == Init::Zeros { 0 } else { units });
+        weights.weights_mut().slice_mut(s![.., course.samples()..]).diag_mut().fill(1.0);
+        let mut layer = std::mem::replace(&mut network.layers[0], weights);
+        std::mem::swap(&mut layer.bias, &mut network.layers[0].bias);
+        let origin = (init != Init::Zeros).then(|| {
+            let mut alone = Network { layers: vec![layer], ..*network };
+            let scores = [&data.train, &data.test].map(|part| {
+                let scores = alone.map_scores(&*data.samples, part, <[f32]>::to_vec).concat();
+                Array2::from_shape_vec((part.len(), units), scores).expect("a score for each unit")
+            });
+            Origin { layer: alone.layers.remove(0), scores }
+        });
+        Self { course: course.clone(), origin }
+    }
+
+    fn rows<'a>(&'a self, gram: &'a Array2<f32>, part: usize) -> Rows<'a> {
+        Rows {
+            gram,
+            samples: self.course.samples(),
+            scores: self.origin.as_ref().map(|origin| &origin.scores[part]),
+        }
+    }
+
+    pub fn train(&self) -> Rows<'_> {
+        let data = &self.course.data;
+        self.rows(cached(&self.course.gram.train, || gram(&data.samples, &data.train, &data.train)), 0)
+    }
+
+    /// The test set's rows, once it is being tested often enough to be worth them.
+    pub fn test(&self) -> Option<Rows<'_>> {
+        let (data, shared) = (&self.course.data, &self.course.gram);
+        let is_worth_it =
+            shared.tests.fetch_add(1, Relaxed) >= TESTS_WORTH_A_GRAM && data.test.len() <= MOST_SAMPLES / 2;
+        is_worth_it
+            .then(|| self.rows(cached(&shared.test, || gram(&data.samples, &data.test, &data.train)), 1))
+    }
+
+    /// The network with one weight a feature again.
+    pub fn leave(&self, network: &Network) -> Network {
+        const DEPTH: usize = 32;
+        let (data, first) = (&self.course.data, &network.layers[0]);
+        let mut layer = Layer::zeros(first.units(), data.features());
+        layer.bias.clone_from(&first.bias);
+        if let Some(origin) = &self.origin {
+            let kept =
+                first.weights().slice_move(s![.., data.train.len()..]).into_diag().insert_axis(Axis(1));
+            layer.padded.assign(&origin.layer.padded);
+            layer.padded *= &kept;
+        }
+        let strips: Vec<_> = layer.padded.axis_chunks_iter_mut(Axis(1), STRIP).enumerate().collect();
+        strips.into_par_iter().for_each(|(strip, mut out)| {
+            let mut memory = aligned_zeros(DEPTH, out.ncols() | kernel::PAD);
+            for (part, samples) in data.train.chunks(DEPTH).enumerate() {
+                let mut rows = memory.slice_mut(s![..samples.len(), ..out.ncols()]);
+                data.samples.gather(samples.iter().copied(), strip * STRIP, rows.view_mut());
+                let factors = first.padded.slice(s![.., part * DEPTH..part * DEPTH + samples.len()]);
+                kernel::combine(factors, rows.view(), Start::Keep, out.view_mut());
+            }
+        });
+        Network {
+            layers: [layer].into_iter().chain(network.layers[1..].iter().cloned()).collect(),
+            ..*network
+        }
+    }
+}

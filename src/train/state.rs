@@ -1,0 +1,66 @@
+//! Everything that a run is at one moment. With its data, that is enough to go on exactly.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, History, Knob, Position, Settings};
+use crate::model::{Layer, Network, Space, Tally};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub settings: Settings,
+    /// In order of position. Those still ahead take effect when the run reaches them.
+    pub changes: Vec<Change>,
+    pub position: Position,
+    pub updates: u64,
+    /// The iteration under way, so far.
+    pub pass: Tally,
+    /// The last whole iteration.
+    pub last_pass: Option<Tally>,
+    /// The first iteration in which a perceptron made no mistake.
+    pub converged_at: Option<u64>,
+    pub diverged: bool,
+    pub history: History,
+    pub(crate) space: Space,
+    /// With its first layer in `space`.
+    pub(crate) network: Network,
+    /// The optimiser's memory. Stored as tensors, beside the rest.
+    #[serde(skip)]
+    pub(crate) moments: Vec<Layer>,
+}
+
+impl State {
+    /// The value of `knob` for the next update.
+    pub fn current(&self, knob: Knob) -> f64 {
+        let latest = self.changes.iter().rfind(|change| change.knob == knob && change.at <= self.position);
+        latest.map_or(if knob == Knob::Lr { self.settings.rate } else { self.settings.l2 }, |change| {
+            change.value
+        })
+    }
+
+    pub fn is_finished(&self) -> bool {
+        !self.diverged && self.position.iteration >= self.settings.iterations
+    }
+
+    /// Whether there are updates still to make.
+    pub fn is_running(&self) -> bool {
+        !self.diverged && !self.is_finished()
+    }
+
+    /// Whether a new rate would still change anything.
+    pub fn is_learning(&self) -> bool {
+        self.is_running() && self.converged_at.is_none()
+    }
+
+    /// Where the run stands, in a word.
+    pub fn status(&self) -> &'static str {
+        match (self.diverged, self.is_finished()) {
+            (true, _) => "diverged",
+            (_, true) => "finished",
+            _ => "stopped",
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.network.layers.iter().chain(&self.moments).map(|layer| size_of_val(layer.flat())).sum()
+    }
+}

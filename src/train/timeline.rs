@@ -1,0 +1,64 @@
+//! Sparse checkpoints of a run, from which any earlier moment can be replayed.
+
+use super::{History, State, Trainer};
+use crate::Result;
+
+const MOST_BYTES: usize = 64_000_000;
+const MOST_CHECKPOINTS: usize = 128;
+/// About a tenth of a second of multiplications.
+const FIRST_SPACING: f64 = 4e9;
+
+pub struct Timeline {
+    checkpoints: Vec<State>,
+    /// The work between checkpoints, which doubles whenever they are thinned.
+    spacing: f64,
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        Self { checkpoints: Vec::new(), spacing: FIRST_SPACING }
+    }
+}
+
+impl Timeline {
+    /// Keeps the trainer's state if it is far enough past the last. Call it between iterations.
+    pub fn offer(&mut self, trainer: &Trainer) {
+        let state = trainer.state();
+        let passes =
+            state.position.iteration - self.checkpoints.last().map_or(0, |last| last.position.iteration);
+        let work =
+            passes as f64 * trainer.course().samples() as f64 * (state.network.parameters() + 2000) as f64;
+        let room = (MOST_BYTES / state.bytes()).min(MOST_CHECKPOINTS);
+        if work < self.spacing || room == 0 {
+            return;
+        }
+        if self.checkpoints.len() >= room {
+            self.checkpoints = std::mem::take(&mut self.checkpoints).into_iter().skip(1).step_by(2).collect();
+            self.spacing *= 2.0;
+        }
+        self.checkpoints.push(State { history: History::default(), ..state.clone() });
+    }
+
+    /// The iteration of the latest checkpoint that is not after `iteration`.
+    pub fn start_for(&self, iteration: u64) -> u64 {
+        self.before(iteration).map_or(0, |state| state.position.iteration)
+    }
+
+    fn before(&self, iteration: u64) -> Option<&State> {
+        self.checkpoints.iter().rfind(|state| state.position.iteration <= iteration)
+    }
+
+    /// A trainer at [`Self::start_for`] that will repeat what `head` did from there.
+    pub fn replay(&self, head: &Trainer, iteration: u64) -> Result<Trainer> {
+        let (settings, changes) = (head.state().settings.clone(), head.state().changes.clone());
+        match self.before(iteration) {
+            Some(state) => Trainer::resume(head.course(), State { settings, changes, ..state.clone() }),
+            None => Ok(Trainer::in_space(head.course(), settings, changes, head.state().space)),
+        }
+    }
+
+    /// Forgets what came after `iteration`, where a branch leaves the run.
+    pub fn cut(&mut self, iteration: u64) {
+        self.checkpoints.retain(|state| state.position.iteration <= iteration);
+    }
+}

@@ -1,0 +1,284 @@
+//! The one trainer behind the screen and the command line: seeded, steppable, with no clock.
+
+use std::sync::Arc;
+
+use rand::seq::SliceRandom;
+
+use super::metrics::{self, Outcome};
+use super::optimizer::Update;
+use super::sample_space::{self, SampleSpace};
+use super::{Change, Course, History, Knob, Position, Settings, State};
+use crate::Result;
+use crate::error::refuse;
+use crate::model::backprop::{Backprop, Batch};
+use crate::model::cost::Targets;
+use crate::model::perceptron::{Lesson, Perceptron};
+use crate::model::{Inputs, Layer, ModelKind, Network, Space, Tally};
+use crate::random::{Purpose, generator};
+
+/// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// A perceptron stops after its next update.
+    Update,
+    /// A perceptron goes on for about a millisecond.
+    Stretch,
+}
+
+enum Rule {
+    Perceptron(Perceptron),
+    Gradient(Backprop),
+}
+
+pub struct Trainer {
+    course: Arc<Course>,
+    state: State,
+    rule: Rule,
+    sample_space: Option<SampleSpace>,
+    class_weights: Vec<f32>,
+    /// The order of the rows, and the iteration it is for.
+    order: (Vec<u32>, Option<u64>),
+    /// The newest weights that are known to give a finite cost.
+    last_good: Vec<Layer>,
+}
+
+impl Trainer {
+    pub fn new(course: &Arc<Course>, settings: Settings, changes: Vec<Change>) -> Self {
+        let space = sample_space::choose(&settings, &course.data);
+        Self::in_space(course, settings, changes, space)
+    }
+
+    pub(super) fn in_space(
+        course: &Arc<Course>,
+        settings: Settings,
+        mut changes: Vec<Change>,
+        space: Space,
+    ) -> Self {
+        let (data, samples) = (&course.data, course.samples());
+        let mut network = Network::new(
+            settings.model,
+            settings.activation,
+            &settings.sizes(data),
+            settings.init,
+            settings.seed,
+        );
+        let sample_space =
+            (space == Space::Samples).then(|| SampleSpace::enter(course, &mut network, settings.init));
+        let rule = match settings.model {
+            ModelKind::Perceptron => Rule::Perceptron(Perceptron::new(&network.layers[0], space)),
+            _ => Rule::Gradient(Backprop::new(&network, space, settings.batch.size(samples))),
+        };
+        let weight = |count: usize| {
+            if settings.balance { samples as f32 / (data.classes.len() * count.max(1)) as f32 } else { 1.0 }
+        };
+        let class_weights = data.class_counts(&data.train).into_iter().map(weight).collect();
+        let moments = network
+            .layers
+            .iter()
+            .flat_map(|layer| (0..settings.optimizer.moments()).map(|_| layer.zeros_like()))
+            .collect();
+        changes.sort_by_key(|change| change.at);
+        let last_good = network.layers.clone();
+        let state = State {
+            settings,
+            changes,
+            position: Position::default(),
+            updates: 0,
+            pass: Tally::default(),
+            last_pass: None,
+            converged_at: None,
+            diverged: false,
+            history: History::default(),
+            space,
+            network,
+            moments,
+        };
+        let order = ((0..samples as u32).collect(), None);
+        Self { course: course.clone(), state, rule, sample_space, class_weights, order, last_good }
+    }
+
+    pub fn resume(course: &Arc<Course>, state: State) -> Result<Self> {
+        let mut trainer = Self::in_space(course, state.settings.clone(), Vec::new(), state.space);
+        let shapes = |state: &State| -> Vec<_> {
+            state.network.layers.iter().chain(&state.moments).map(|layer| layer.weights().dim()).collect()
+        };
+        if shapes(&state) != shapes(&trainer.state) || state.position.sample >= course.samples() {
+            refuse!(
+                "the run's weights {:?} do not fit its data, which needs {:?}",
+                shapes(&state),
+                shapes(&trainer.state)
+            );
+        }
+        trainer.last_good.clone_from(&state.network.layers);
+        trainer.state = state;
+        Ok(trainer)
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn into_state(self) -> State {
+        self.state
+    }
+
+    pub fn course(&self) -> &Arc<Course> {
+        &self.course
+    }
+
+    /// The current weights, one for each feature.
+    pub fn network(&self) -> Network {
+        self.sample_space
+            .as_ref()
+            .map_or_else(|| self.state.network.clone(), |space| space.leave(&self.state.network))
+    }
+
+    /// Changes a setting from here on, and logs it. What was planned for it later is dropped.
+    pub fn turn(&mut self, knob: Knob, value: f64) {
+        let state = &mut self.state;
+        let at = state.position;
+        state.changes.retain(|change| change.knob != knob || change.at < at);
+        if at == Position::default() {
+            *(if knob == Knob::Lr { &mut state.settings.rate } else { &mut state.settings.l2 }) = value;
+        } else if state.current(knob).total_cmp(&value).is_ne() {
+            state.changes.push(Change { at, knob, value });
+            state.changes.sort_by_key(|change| change.at);
+        }
+    }
+
+    /// The run cannot end before where it already is.
+    pub fn set_iterations(&mut self, iterations: u64) {
+        self.state.settings.iterations = iterations.max(self.state.position.shown());
+    }
+
+    /// Takes over the curves of the run that this one branches from, as far as it has come.
+    pub fn inherit(&mut self, history: &History) {
+        self.state.history = history.until(self.state.position.iteration);
+    }
+
+    /// The samples of the next batch; for a perceptron, the next sample.
+    pub fn upcoming(&mut self) -> Vec<u32> {
+        self.deal();
+        let rows = self.order.0[self.state.position.sample..].iter().take(self.batch_size());
+        rows.map(|&row| self.course.data.train[row as usize]).collect()
+    }
+
+    /// The sample that was shown last.
+    pub fn latest_sample(&self) -> u32 {
+        let seen = self.state.position.sample.checked_sub(1).unwrap_or(self.order.0.len() - 1);
+        self.course.data.train[self.order.0[seen] as usize]
+    }
+
+    fn batch_size(&self) -> usize {
+        self.state.settings.batch.size(self.course.samples())
+    }
+
+    /// Puts the rows in this iteration's order. Within one full batch the order makes no difference.
+    fn deal(&mut self) {
+        let (settings, iteration) = (&self.state.settings, self.state.position.iteration);
+        if settings.shuffle && self.batch_size() < self.course.samples() && self.order.1 != Some(iteration) {
+            self.order.0.iter_mut().zip(0..).for_each(|(row, place)| *row = place);
+            self.order.0.shuffle(&mut generator(settings.seed, Purpose::Shuffle, iteration));
+            self.order.1 = Some(iteration);
+        }
+    }
+
+    /// Does a little work, never past the end of an iteration. Returns whether one ended.
+    pub fn step(&mut self, reach: Reach) -> bool {
+        if !self.state.is_running() {
+            return false;
+        }
+        self.deal();
+        let batch_size = self.batch_size();
+        let state = &mut self.state;
+        let (at, rate, l2) = (state.position, state.current(Knob::Lr), state.current(Knob::L2));
+        let space_rows = self.sample_space.as_ref().map(SampleSpace::train);
+        let inputs: &dyn Inputs = space_rows.as_ref().map_or(&*self.course, |rows| rows);
+        let targets = Targets { labels: &self.course.labels, class_weights: &self.class_weights };
+        let (rest, mistakes_before) = (&self.order.0[at.sample..], state.pass.mistakes);
+        match &mut self.rule {
+            Rule::Perceptron(rule) => {
+                if at.sample == 0 {
+                    self.last_good.clone_from(&state.network.layers);
+                }
+                let change =
+                    state.changes.iter().find(|change| change.at > at && change.at.iteration == at.iteration);
+                let most = ((1 << 23) / (state.network.parameters() + 256) + 1).min(rest.len());
+                let rows = &rest[..change.map_or(most, |change| most.min(change.at.sample - at.sample))];
+                let lesson =
+                    Lesson { inputs, rows, targets, rate: rate as f32, one_update: reach == Reach::Update };
+                rule.learn(&mut state.network.layers[0], lesson, &mut state.pass);
+                state.updates += (state.pass.mistakes - mistakes_before) as u64;
+            }
+            Rule::Gradient(rule) => {
+                let rows = &rest[..batch_size.min(rest.len())];
+                let (tally, gradient) =
+                    rule.gradient(Batch { network: &state.network, inputs, rows, targets });
+                state.pass += tally;
+                if at.sample == 0 && tally.cost.is_finite() {
+                    self.last_good.clone_from(&state.network.layers);
+                }
+                state.updates += 1;
+                let update = Update::new(state.settings.optimizer, rate, l2, state.updates);
+                update.apply(&mut state.network.layers, gradient, &mut state.moments);
+            }
+        }
+        let has_ended = state.pass.samples == self.course.samples();
+        if !state.pass.cost.is_finite() || (has_ended && !state.network.layers.iter().all(Layer::is_finite)) {
+            self.diverge();
+            return false;
+        }
+        state.position.sample = state.pass.samples;
+        if has_ended {
+            let pass = std::mem::take(&mut state.pass);
+            state.position = Position::after(at.iteration + 1);
+            state.history.train.push(at.iteration + 1, pass);
+            state.last_pass = Some(pass);
+            if state.settings.model == ModelKind::Perceptron && pass.mistakes == 0 {
+                state.converged_at.get_or_insert(at.iteration + 1);
+            }
+        }
+        has_ended
+    }
+
+    fn diverge(&mut self) {
+        self.state.network.layers.clone_from(&self.last_good);
+        self.state.pass = Tally::default();
+        self.state.diverged = true;
+    }
+
+    /// Steps to the end of the run.
+    pub fn finish(&mut self) {
+        while self.state.is_running() {
+            self.step(Reach::Stretch);
+        }
+    }
+
+    /// Scores the test set, if there is one, and adds it to the curves. Call it between iterations.
+    pub fn test(&mut self) -> Option<Tally> {
+        let data = Some(&self.course.data).filter(|data| !data.test.is_empty())?;
+        let tally = match self.sample_space.as_ref().map(|space| (space, space.test())) {
+            Some((_, Some(rows))) => {
+                let all: Vec<u32> = (0..data.test.len() as u32).collect();
+                metrics::tally(&self.state.network, &rows, &all, &data.labels_of(&data.test))
+            }
+            Some((space, None)) => {
+                metrics::tally(&space.leave(&self.state.network), &*data.samples, &data.test, &data.labels)
+            }
+            None => metrics::tally(&self.state.network, &*data.samples, &data.test, &data.labels),
+        };
+        self.state.history.test.push(self.state.position.iteration, tally);
+        Some(tally)
+    }
+
+    /// The current weights and how they do. The last update of a run may be the one that diverges,
+    /// which only this can find out.
+    pub fn outcome(&mut self) -> Outcome {
+        let outcome = Outcome::of(self.network(), &self.course.data);
+        if outcome.train.cost.is_finite() || self.state.diverged {
+            return outcome;
+        }
+        self.diverge();
+        self.outcome()
+    }
+}
