@@ -115,6 +115,12 @@ impl DataSpec {
         self.builtin().is_some_and(Builtin::is_generated)
     }
 
+    /// The same pictures read another way, with what depended on the old way left open again.
+    #[must_use]
+    pub fn with_features(&self, features: Features) -> Self {
+        Self { features: Some(features), size: None, resample: None, scale: None, ..self.clone() }
+    }
+
     pub(super) fn share(&self) -> f64 {
         self.test_share.unwrap_or(0.2)
     }

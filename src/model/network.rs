@@ -109,6 +109,17 @@ impl Network {
         self.layers.iter().map(Layer::parameters).sum()
     }
 
+    /// The network of only the `free` inputs, with every other one fixed at its value in `held`.
+    #[must_use]
+    pub fn slice(&self, free: &[usize], held: &[f32]) -> Self {
+        let (weights, mut held) = (self.layers[0].weights(), held.to_vec());
+        let mut first = Layer::zeros(weights.nrows(), free.len());
+        first.weights_mut().assign(&weights.select(Axis(1), free));
+        free.iter().for_each(|&input| held[input] = 0.0);
+        first.bias = (weights.dot(&ndarray::aview1(&held)) + ndarray::aview1(&self.layers[0].bias)).to_vec();
+        Self { layers: [first].into_iter().chain(self.layers[1..].iter().cloned()).collect(), ..*self }
+    }
+
     /// Fills `block` with every layer's output for `rows`.
     pub(super) fn forward(
         &self,

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Optimizer, defaults};
+use super::{Knob, Optimizer, defaults};
 use crate::Result;
 use crate::data::{Dataset, memory};
 use crate::error::refuse;
@@ -186,7 +186,41 @@ impl Choices {
     }
 }
 
+/// The choices that give exactly these settings.
+impl From<&Settings> for Choices {
+    fn from(settings: &Settings) -> Self {
+        let (is_mlp, has_gradients) =
+            (settings.model == ModelKind::Mlp, settings.model != ModelKind::Perceptron);
+        Self {
+            model: Some(settings.model),
+            hidden: is_mlp.then(|| settings.hidden.clone()),
+            activation: is_mlp.then_some(settings.activation),
+            optimizer: has_gradients.then_some(settings.optimizer),
+            batch: has_gradients.then_some(settings.batch),
+            l2: has_gradients.then_some(settings.l2),
+            rate: Some(settings.rate),
+            iterations: Some(settings.iterations),
+            init: Some(settings.init),
+            shuffle: Some(settings.shuffle),
+            seed: settings.seed,
+            balance: settings.balance,
+        }
+    }
+}
+
 impl Settings {
+    /// The choices that leave all but the seed and the class weights to the defaults of `model`.
+    pub fn usual_for(&self, model: ModelKind) -> Choices {
+        Choices { model: Some(model), seed: self.seed, balance: self.balance, ..Choices::default() }
+    }
+
+    pub fn knob(&mut self, knob: Knob) -> &mut f64 {
+        match knob {
+            Knob::Lr => &mut self.rate,
+            Knob::L2 => &mut self.l2,
+        }
+    }
+
     /// From the inputs to the output units.
     pub fn sizes(&self, data: &Dataset) -> Vec<usize> {
         [&[data.features()], &self.hidden.0[..], &[output_units(data.classes.len())]].concat()

@@ -37,6 +37,24 @@ impl State {
         })
     }
 
+    /// The settings with the changes so far made in them.
+    pub fn current_settings(&self) -> Settings {
+        Settings { rate: self.current(Knob::Lr), l2: self.current(Knob::L2), ..self.settings.clone() }
+    }
+
+    /// A copy without the weights, which is cheap to pass around.
+    #[must_use]
+    pub fn outline(&self) -> Self {
+        Self {
+            settings: self.settings.clone(),
+            changes: self.changes.clone(),
+            history: self.history.clone(),
+            network: Network { layers: Vec::new(), ..self.network },
+            moments: Vec::new(),
+            ..*self
+        }
+    }
+
     pub fn is_finished(&self) -> bool {
         !self.diverged && self.position.iteration >= self.settings.iterations
     }
@@ -60,7 +78,8 @@ impl State {
         }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    /// The memory that its weights and the optimiser's take.
+    pub fn bytes(&self) -> usize {
         self.network.layers.iter().chain(&self.moments).map(|layer| size_of_val(layer.flat())).sum()
     }
 }

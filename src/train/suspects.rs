@@ -17,9 +17,10 @@ pub struct Opinion {
 
 /// One for each training sample, in order. One layer judges, or for points in a plane an mlp, since
 /// a larger model would take long and a wrong label sways it more.
-pub fn cross_validate(data: &Dataset, seed: u64, progress: &Progress) -> Result<Vec<Opinion>> {
+pub fn cross_validate(data: &Dataset, progress: &Progress) -> Result<Vec<Opinion>> {
     let model = if data.features() == 2 { ModelKind::Mlp } else { ModelKind::Logistic };
-    let settings = Choices { model: Some(model), seed, ..Choices::default() }.resolve(data)?;
+    let settings =
+        Choices { model: Some(model), seed: data.spec.seed, ..Choices::default() }.resolve(data)?;
     let mut order: Vec<usize> = (0..data.train.len()).collect();
     order.sort_by_key(|&row| data.labels[data.train[row] as usize]);
     let mut opinions =

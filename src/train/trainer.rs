@@ -139,7 +139,7 @@ impl Trainer {
         let at = state.position;
         state.changes.retain(|change| change.knob != knob || change.at < at);
         if at == Position::default() {
-            *(if knob == Knob::Lr { &mut state.settings.rate } else { &mut state.settings.l2 }) = value;
+            *state.settings.knob(knob) = value;
         } else if state.current(knob).total_cmp(&value).is_ne() {
             state.changes.push(Change { at, knob, value });
             state.changes.sort_by_key(|change| change.at);

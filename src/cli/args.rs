@@ -1,0 +1,237 @@
+//! The commands.
+
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, Parser, Subcommand};
+use perceptui::data::{Builtin, Selection};
+
+use super::flags::{DataFlags, OutputFlags, ReadFlags, TerminalFlags, TrainingFlags, one_of};
+
+const EXAMPLES: &str = "\
+Examples:
+  perceptui                                        the demo
+  perceptui train photos/ --out model.safetensors  one subfolder a class
+  perceptui predict model.safetensors new/*.jpg";
+
+const TRAIN_EXAMPLES: &str = "\
+Examples (--help-all lists every flag):
+  perceptui train photos/ --features mobilenet --out model.safetensors
+  perceptui train table.csv --label species --json";
+
+/// Train a classifier in the terminal, watch it learn, and see what it got wrong
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 100, disable_help_flag = true, disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Draws the demo's birds
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    pub seed: Option<u64>,
+    /// Threads to use [default: every core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), hide_short_help = true)]
+    pub threads: Option<u16>,
+    /// Print help
+    #[arg(short, long, global = true, action = ArgAction::HelpShort, hide_short_help = true)]
+    help: Option<bool>,
+    /// Print help for every flag
+    #[arg(long, global = true, action = ArgAction::HelpLong)]
+    help_all: Option<bool>,
+    #[command(flatten)]
+    pub terminal: TerminalFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train on a built-in, a folder of pictures or a table
+    #[command(after_help = TRAIN_EXAMPLES)]
+    Train(Box<Train>),
+    /// Accuracy, per-class figures and the confusion matrix of a model
+    #[command(after_help = "Example:\n  perceptui eval model.safetensors photos/")]
+    Eval(Eval),
+    /// Classify pictures or rows, as CSV on stdout
+    #[command(
+        after_help = "Examples:\n  perceptui predict model.safetensors new/ extra.jpg\n  perceptui predict model.safetensors rows.csv --keep id"
+    )]
+    Predict(Predict),
+    /// Look through a model's predictions, and fix or give labels
+    #[command(after_help = "Example:\n  perceptui review model.safetensors unsorted/ --out labels.csv")]
+    Review(Review),
+    /// Go on with the newest or the named run
+    #[command(after_help = "Example:\n  perceptui resume photos-3 --iterations 200")]
+    Resume(Resume),
+    /// Train once for each learning rate, and rank the runs
+    #[command(
+        after_help = "Example (--help-all lists every flag):\n  perceptui sweep penguins --lr 0.001,0.01,0.1"
+    )]
+    Sweep(Box<Sweep>),
+    /// List the saved runs, or delete one
+    #[command(after_help = "Example:\n  perceptui runs rm birds-2")]
+    Runs {
+        #[command(subcommand)]
+        action: Option<RunsAction>,
+    },
+    /// List the built-in data sets, or download one
+    #[command(after_help = "Example:\n  perceptui datasets fetch mnist")]
+    Datasets {
+        #[command(subcommand)]
+        action: Option<DatasetsAction>,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(perceptui completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum RunsAction {
+    /// Delete saved runs
+    Rm {
+        #[arg(required = true, value_name = "RUN")]
+        names: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Subcommand)]
+pub enum DatasetsAction {
+    /// Download a data set into the cache
+    Fetch {
+        #[arg(value_parser = one_of::<Builtin>())]
+        name: Builtin,
+    },
+}
+
+#[derive(Args)]
+pub struct Train {
+    #[command(flatten)]
+    pub data: DataFlags,
+    #[command(flatten)]
+    pub training: TrainingFlags,
+    /// The learning rate
+    #[arg(long, value_name = "RATE", allow_hyphen_values = true, help_heading = "Training")]
+    pub lr: Option<f64>,
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub terminal: TerminalFlags,
+}
+
+#[derive(Args)]
+pub struct Sweep {
+    #[command(flatten)]
+    pub data: DataFlags,
+    #[command(flatten)]
+    pub training: TrainingFlags,
+    /// The learning rates to try
+    #[arg(
+        long,
+        value_name = "A,B,C",
+        required = true,
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "Training"
+    )]
+    pub lr: Vec<f64>,
+    #[command(flatten)]
+    pub output: OutputFlags,
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// As `perceptui runs` lists it [default: the newest]
+    pub run: Option<String>,
+    /// Train until this iteration
+    #[arg(long, value_name = "N")]
+    pub iterations: Option<u64>,
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub terminal: TerminalFlags,
+}
+
+/// A model and the data to try it on.
+#[derive(Args)]
+pub struct Judged {
+    /// A model file, or the name of a saved run
+    pub model: PathBuf,
+    /// A built-in name, a folder or a CSV file
+    pub data: PathBuf,
+    /// Which samples [default: those held out]
+    #[arg(long, value_name = "PART", value_parser = one_of::<Selection>())]
+    pub split: Option<Selection>,
+    /// The label's column, if its name has changed
+    #[arg(long, value_name = "COLUMN")]
+    pub label: Option<String>,
+    #[command(flatten)]
+    pub read: ReadFlags,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub judged: Judged,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// The manifest for labels given to unlabelled pictures [default: DATA-labels.csv]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub judged: Judged,
+    #[command(flatten)]
+    pub terminal: TerminalFlags,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// A model file, or the name of a saved run
+    pub model: PathBuf,
+    /// Pictures, folders or tables; - for a table on stdin
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Copy these columns of a table to the output
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    pub keep: Vec<String>,
+    /// Add a column for the probability of each class
+    #[arg(long)]
+    pub probabilities: bool,
+    #[command(flatten)]
+    pub read: ReadFlags,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_reference_lists_exactly_the_commands_and_flags() {
+        let reference = include_str!("../../docs/commands.md");
+        let mut command = Cli::command();
+        command.build();
+        let all = command.get_subcommands().chain([&command]);
+        let flags: BTreeSet<&str> =
+            all.flat_map(clap::Command::get_arguments).filter_map(clap::Arg::get_long).collect();
+        let listed =
+            reference.lines().filter_map(|line| line.strip_prefix("| `--")?.split([' ', '`']).next());
+        assert_eq!(listed.collect::<BTreeSet<_>>(), flags);
+        for name in command.get_subcommands().map(clap::Command::get_name) {
+            assert!(reference.contains(&format!("| `perceptui {name}")), "{name} is missing");
+        }
+    }
+
+    #[test]
+    fn each_help_fits_a_screen_and_has_an_example() {
+        let mut command = Cli::command().term_width(80);
+        command.build();
+        for mut command in command.get_subcommands().chain([&command]).cloned() {
+            let help = command.render_help().to_string();
+            assert!(help.lines().count() <= 40 && help.contains("Example"), "{help}");
+        }
+    }
+}

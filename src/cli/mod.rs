@@ -1,0 +1,92 @@
+//! Arguments into checked settings, one file a command, and errors into exit codes.
+
+mod args;
+mod datasets;
+mod eval;
+mod flags;
+mod headless;
+mod output;
+mod predict;
+mod repeat;
+mod report;
+mod review;
+mod runs;
+mod sweep;
+mod train;
+mod watch;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use perceptui::Error;
+use perceptui::store::Model;
+use perceptui::store::runs::Runs;
+
+use self::args::{Cli, Command};
+
+pub fn main() -> ExitCode {
+    let Err(error) = parse().and_then(run) else { return ExitCode::SUCCESS };
+    if output::is_closed_pipe(&error) {
+        return ExitCode::SUCCESS;
+    }
+    output::note(format!("perceptui: {error:#}"));
+    let is_bad_input = matches!(error.downcast_ref(), Some(Error::Input(_) | Error::NeedsLabel { .. }));
+    ExitCode::from(if is_bad_input { 2 } else { 1 })
+}
+
+fn parse() -> Result<Cli> {
+    Cli::try_parse().map_err(|error| match error.kind() {
+        // A bad value needs one line, not the usage.
+        ErrorKind::ValueValidation | ErrorKind::InvalidValue => {
+            let text = error.to_string();
+            let lines: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+            Error::Input(lines.join(" ").trim_start_matches("error: ").to_owned()).into()
+        }
+        _ => error.exit(),
+    })
+}
+
+fn run(cli: Cli) -> Result<()> {
+    crate::signals::survive_file_size_limit();
+    // The standard library's count respects CPU affinity and cgroup quotas.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(cores, usize::from)).build_global()?;
+    match cli.command {
+        None => train::demo(&cli.terminal, cli.seed.unwrap_or(0)),
+        Some(Command::Train(args)) => train::train(&args),
+        Some(Command::Resume(args)) => train::resume(&args),
+        Some(Command::Sweep(args)) => sweep::run(&args),
+        Some(Command::Eval(args)) => eval::run(&args),
+        Some(Command::Predict(args)) => predict::run(&args),
+        Some(Command::Review(args)) => review::run(&args),
+        Some(Command::Datasets { action }) => datasets::run(action),
+        Some(Command::Runs { action }) => runs::run(action),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "perceptui", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
+    }
+}
+
+/// The model in a file, or else in the saved run of that name.
+fn open_model(name: &Path) -> Result<Model> {
+    let run = Runs::of_user().ok().and_then(|runs| runs.find(name.to_str()?));
+    match run {
+        _ if name.is_file() => Ok(Model::read(name)?),
+        Some(run) => Ok(Model::read(&run)?),
+        None if name.exists() => Ok(Model::read(name)?),
+        None => {
+            let remedy = "`perceptui train --out` writes a model, and `perceptui runs` lists the runs";
+            Err(Error::Input(format!(
+                "{}: there is no such model file or saved run; {remedy}",
+                name.display()
+            ))
+            .into())
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! `perceptui review`: the Review screen for a saved model.
+
+use anyhow::Result;
+use perceptui::Error;
+use perceptui::data::UNLABELLED;
+use perceptui::store::labelling::Labelling;
+
+use super::flags::OutputFlags;
+use super::{args, eval, train};
+use crate::tui::Opening;
+
+pub fn run(args: &args::Review) -> Result<()> {
+    let output = OutputFlags::default();
+    if !output.wants_screen() {
+        return Err(Error::Input(
+            "review needs a terminal; `perceptui eval` and `perceptui predict` print text".into(),
+        )
+        .into());
+    }
+    let (model, data) = eval::load(&args.judged)?;
+    let needs_labels = data.has_files() && data.labels_of(&data.test).contains(&UNLABELLED);
+    let manifest = args.out.clone().unwrap_or_else(|| format!("{}-labels.csv", data.name).into());
+    let labelling = needs_labels.then(|| Labelling::open(&manifest)).transpose()?;
+    train::screen(
+        vec![Opening::Review { model: Box::new(model), data: Box::new(data), labelling }],
+        &args.terminal,
+        &output,
+    )
+}

@@ -1,0 +1,154 @@
+//! The keys of Review.
+
+use perceptui::data::UNLABELLED;
+
+use super::{App, Experiment, Filter, Popup, Prompt, Sort};
+use crate::tui::keymap::{Action, Inspect, Move};
+use crate::tui::view::geometry;
+
+impl App {
+    pub(super) fn inspect(&mut self, inspect: Inspect) {
+        let Some(Experiment { review, look, .. }) = self.experiment_mut() else { return };
+        let (data, entry) = (&look.data, review.entry(look, review.cursor));
+        let classes = data.classes.len() as u32;
+        let had_matrix = review.matrix.take().is_some();
+        match (inspect, entry) {
+            (Inspect::Confusion, _) => review.matrix = (!had_matrix).then_some((0, 0)),
+            (Inspect::Filter, _) => {
+                review.filter = match review.filter {
+                    Filter::All => Filter::Mistakes,
+                    Filter::Mistakes => Filter::Class(0),
+                    Filter::Class(class) if class + 1 < classes => Filter::Class(class + 1),
+                    _ => Filter::All,
+                };
+                review.forget_order();
+            }
+            (Inspect::Sort, _) => {
+                review.sort = match review.sort {
+                    Sort::Number => Sort::Worst,
+                    Sort::Worst => Sort::LeastSure,
+                    Sort::LeastSure => Sort::Number,
+                };
+                review.forget_order();
+            }
+            (Inspect::OtherSet, _) if data.test.is_empty() => {
+                self.tell("nothing is held out, so there is only the training set")
+            }
+            (Inspect::OtherSet, _) if data.train.is_empty() => {
+                self.tell("the model was not trained on this data, so there is only one set")
+            }
+            (Inspect::OtherSet, _) => {
+                review.shows_training = !review.shows_training;
+                review.sort = if review.shows_training { Sort::Worst } else { Sort::Number };
+                (review.filter, review.judging) = (Filter::All, None);
+                review.forget_order();
+            }
+            (Inspect::ModelView, _) if !data.has_files() => self.tell("this is already what the model sees"),
+            (Inspect::ModelView, _) => review.shows_model_view = !review.shows_model_view,
+            (Inspect::GoTo, _) => self.popup = Some(Popup::Prompt(Prompt::go_to())),
+            (Inspect::Undo, _) => {
+                let undone = review.undo(data).map(|sample| {
+                    sample.map(|sample| format!("took back the change to {}", data.samples.name(sample)))
+                });
+                self.tell(undone.map_or_else(
+                    |cause| cause.to_string(),
+                    |undone| undone.unwrap_or("there is nothing to undo".into()),
+                ));
+            }
+            (_, None) => self.tell("there is no sample here: f changes the filter"),
+            (_, Some(_)) if had_matrix => self.tell("that key is for the sample under the cursor"),
+            (Inspect::SetLabel, Some(entry)) => self.popup = Some(Popup::Prompt(Prompt::class(data, &entry))),
+            (Inspect::Exclude, Some(entry)) => self.relabel(entry.sample, None),
+        }
+    }
+
+    pub(super) fn relabel(&mut self, sample: u32, class: Option<u32>) {
+        let Some(Experiment { review, look, live, .. }) = self.experiment_mut() else { return };
+        let data = &look.data;
+        let change =
+            class.map_or("excluded".into(), |class| format!("labelled {}", data.classes[class as usize]));
+        let next = if live.is_some() { ", r trains with it" } else { "" };
+        let edited = review
+            .edit(data, sample, class)
+            .map(|()| format!("{} is {change}: u undoes that{next}", data.samples.name(sample)));
+        // Labelling goes from one picture to the next.
+        if edited.is_ok() && data.labels[sample as usize] == UNLABELLED {
+            review.cursor = Move::Right.apply(review.cursor, review.order.len(), (1, 1));
+        }
+        self.tell(edited.unwrap_or_else(|cause| cause.to_string()));
+    }
+
+    /// Puts the cursor on the sample with this number, or else the best match for this name.
+    pub(super) fn go_to(&mut self, wanted: &str) -> Result<(), String> {
+        let Some(Experiment { review, look, .. }) = self.experiment_mut() else { return Ok(()) };
+        let (samples, wanted) = (review.samples(&look.data), wanted.trim_start_matches('#').to_lowercase());
+        let by_name = || {
+            let names: Vec<String> =
+                samples.iter().map(|&sample| look.data.samples.name(sample).to_lowercase()).collect();
+            let is_stem = |name: &String| {
+                name.strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            names.iter().position(is_stem).or_else(|| names.iter().position(|name| name.contains(&wanted)))
+        };
+        let by_number = wanted
+            .parse()
+            .ok()
+            .filter(|number| (1..=samples.len()).contains(number))
+            .map(|number| number - 1);
+        let place = by_number
+            .or_else(by_name)
+            .ok_or(format!("no such name, and the numbers run from 1 to {}", samples.len()))?;
+        if !review.order.contains(&(place as u32)) {
+            review.filter = Filter::All;
+            review.forget_order();
+            review.ensure_order(look);
+        }
+        review.cursor = review.order.iter().position(|&each| each as usize == place).unwrap_or(0);
+        Ok(())
+    }
+
+    pub(super) fn act_in_review(&mut self, action: Action) {
+        let screen = self.screen;
+        let Some(Experiment { review, look, .. }) = self.experiment_mut() else { return };
+        let (grid, classes) = (geometry::review_grid(&screen, &look.data), look.data.classes.len());
+        match (action, review.matrix) {
+            (Action::Move(step), Some((row, column))) => {
+                let moved = |place| step.apply(place, classes, (1, 10));
+                let next = if matches!(step, Move::Left | Move::Right) {
+                    (row, moved(column))
+                } else {
+                    (moved(row), column)
+                };
+                if review.matrix.replace(next) == Some(next) {
+                    self.tell("this is the edge of the matrix");
+                }
+            }
+            (Action::Enter, Some((row, column))) => {
+                (review.filter, review.matrix, review.is_enlarged) =
+                    (Filter::Cell(row as u32, column as u32), None, false);
+                review.forget_order();
+            }
+            (Action::Back, Some(_)) => review.matrix = None,
+            (Action::Move(step), None) => {
+                let strides = if review.is_enlarged { (1, grid.page()) } else { (grid.columns, grid.page()) };
+                let before = review.cursor;
+                review.cursor = step.apply(before, review.order.len(), strides);
+                if review.cursor == before {
+                    self.tell("there are no more samples that way");
+                }
+            }
+            (Action::Enter, None) if review.order.is_empty() => {
+                self.tell("there is no sample here: f changes the filter")
+            }
+            (Action::Enter, None) => review.is_enlarged = !review.is_enlarged,
+            (Action::Back, None) if review.is_enlarged => review.is_enlarged = false,
+            (Action::Back, None) if review.filter != Filter::All => {
+                if let Filter::Cell(row, column) = std::mem::replace(&mut review.filter, Filter::All) {
+                    review.matrix = Some((row as usize, column as usize));
+                }
+                review.forget_order();
+            }
+            _ => self.go_home(),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The one table of keys. It handles them, and it is the footer and the help.
+
+use crossterm::event::KeyCode::{
+    self, BackTab, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
+};
+use strum::{Display, VariantArray};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, VariantArray)]
+pub enum View {
+    #[default]
+    Dashboard,
+    Review,
+    Network,
+    Runs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    Up,
+    Down,
+    Left,
+    Right,
+    PageUp,
+    PageDown,
+    First,
+    Last,
+}
+
+impl Move {
+    /// Where a cursor goes among `count` items that lie `columns` to a row and `page` to a page.
+    pub fn apply(self, cursor: usize, count: usize, (columns, page): (usize, usize)) -> usize {
+        let last = count.saturating_sub(1);
+        match self {
+            Self::Up => cursor.checked_sub(columns).unwrap_or(cursor),
+            Self::Left => cursor.saturating_sub(1),
+            Self::PageUp => cursor.saturating_sub(page),
+            Self::First => 0,
+            Self::Down => cursor + columns,
+            Self::Right => cursor + 1,
+            Self::PageDown => cursor + page,
+            Self::Last => last,
+        }
+        .min(last)
+    }
+}
+
+/// What a key does to the run. `true` is up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Steer {
+    Pause,
+    StepIteration,
+    StepUpdate,
+    Restart,
+    Rate(bool),
+    Iterations(bool),
+    Pace(bool),
+    NextModel,
+    Settings,
+    Sweep,
+    Pretrained,
+    Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inspect {
+    Filter,
+    Sort,
+    GoTo,
+    ModelView,
+    Confusion,
+    OtherSet,
+    SetLabel,
+    Exclude,
+    Undo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Show(View),
+    NextView(bool),
+    NextExperiment,
+    OpenData,
+    Help,
+    Back,
+    Quit,
+    Steer(Steer),
+    Probe,
+    NextColumn(usize),
+    LogScale,
+    Inspect(Inspect),
+    Move(Move),
+    Enter,
+}
+
+/// Where a binding works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Anywhere,
+    In(View),
+    /// The dashboard, while the probe is open.
+    Probe,
+}
+
+pub struct Binding {
+    pub scope: Scope,
+    pub label: &'static str,
+    pub help: &'static str,
+    /// Its word in the footer, and where that is shown.
+    pub footer: (&'static str, &'static [Scope]),
+    keys: &'static [(KeyCode, Action)],
+}
+
+const ANYWHERE: Scope = Scope::Anywhere;
+const DASHBOARD: Scope = Scope::In(View::Dashboard);
+const REVIEW: Scope = Scope::In(View::Review);
+const NETWORK: Scope = Scope::In(View::Network);
+const RUNS: Scope = Scope::In(View::Runs);
+const PROBE: Scope = Scope::Probe;
+const UNLISTED: (&str, &[Scope]) = ("", &[]);
+
+const MOVES: &[(KeyCode, Action)] = &[
+    (Up, Action::Move(Move::Up)),
+    (Down, Action::Move(Move::Down)),
+    (Left, Action::Move(Move::Left)),
+    (Right, Action::Move(Move::Right)),
+    (Char('k'), Action::Move(Move::Up)),
+    (Char('j'), Action::Move(Move::Down)),
+    (Char('h'), Action::Move(Move::Left)),
+    (Char('l'), Action::Move(Move::Right)),
+    (PageUp, Action::Move(Move::PageUp)),
+    (PageDown, Action::Move(Move::PageDown)),
+    (Home, Action::Move(Move::First)),
+    (End, Action::Move(Move::Last)),
+];
+const ARROWS: &[(KeyCode, Action)] = MOVES.split_at(4).0;
+
+const fn bind(
+    scope: Scope,
+    label: &'static str,
+    help: &'static str,
+    footer: (&'static str, &'static [Scope]),
+    keys: &'static [(KeyCode, Action)],
+) -> Binding {
+    Binding { scope, label, help, footer, keys }
+}
+
+/// The footer shows them in this order, as many as fit, and always the last two.
+#[rustfmt::skip]
+pub const BINDINGS: &[Binding] = {
+    use Action::{Inspect as I, Steer as S};
+    &[
+        bind(PROBE, "arrows", "move the open probe", ("move", &[PROBE]), ARROWS),
+        bind(PROBE, "enter", "type the probe's values", ("type values", &[PROBE]), &[(Enter, Action::Enter)]),
+        bind(REVIEW, "arrows", "move; also hjkl", ("move", &[REVIEW]), MOVES.split_at(8).0),
+        bind(REVIEW, "pgup/pgdn", "turn the page", UNLISTED, MOVES.split_at(8).1),
+        bind(REVIEW, "enter", "enlarge", ("enlarge", &[REVIEW]), &[(Enter, Action::Enter)]),
+        bind(REVIEW, "f", "all, mistakes, a class", ("filter", &[REVIEW]), &[(Char('f'), I(Inspect::Filter))]),
+        bind(REVIEW, "s", "sort", ("sort", &[REVIEW]), &[(Char('s'), I(Inspect::Sort))]),
+        bind(REVIEW, "c", "confusion matrix", ("confusion", &[REVIEW]), &[(Char('c'), I(Inspect::Confusion))]),
+        bind(REVIEW, "L", "set the label", ("label", &[REVIEW]), &[(Char('L'), I(Inspect::SetLabel))]),
+        bind(REVIEW, "g", "go to a number or name", ("go to", &[REVIEW]), &[(Char('g'), I(Inspect::GoTo))]),
+        bind(REVIEW, "v", "what the model sees", ("model's view", &[REVIEW]), &[(Char('v'), I(Inspect::ModelView))]),
+        bind(REVIEW, "t", "test or training set", ("train set", &[REVIEW]), &[(Char('t'), I(Inspect::OtherSet))]),
+        bind(REVIEW, "X", "exclude the sample", ("exclude", &[REVIEW]), &[(Char('X'), I(Inspect::Exclude))]),
+        bind(REVIEW, "u", "undo L or X", ("undo", &[REVIEW]), &[(Char('u'), I(Inspect::Undo))]),
+        bind(NETWORK, "arrows", "turn the page of units", ("more units", &[NETWORK]), MOVES),
+        bind(RUNS, "↑/↓", "move among the runs", ("move", &[RUNS]), MOVES),
+        bind(RUNS, "enter", "choose the run", ("choose", &[RUNS]), &[(Enter, Action::Enter)]),
+        bind(ANYWHERE, "space", "pause, or go on", ("pause", &[DASHBOARD, NETWORK, PROBE]), &[(Char(' '), S(Steer::Pause))]),
+        bind(ANYWHERE, "+/-", "learning rate", ("rate", &[DASHBOARD, NETWORK, RUNS]),
+            &[(Char('+'), S(Steer::Rate(true))), (Char('='), S(Steer::Rate(true))), (Char('-'), S(Steer::Rate(false)))]),
+        bind(ANYWHERE, "[/]", "iteration count", ("iterations", &[DASHBOARD]),
+            &[(Char(']'), S(Steer::Iterations(true))), (Char('['), S(Steer::Iterations(false)))]),
+        bind(ANYWHERE, "</>", "pace, up to unlimited", ("speed", &[DASHBOARD]),
+            &[(Char('>'), S(Steer::Pace(true))), (Char('<'), S(Steer::Pace(false)))]),
+        bind(ANYWHERE, "r", "restart", ("restart", &[DASHBOARD, NETWORK]), &[(Char('r'), S(Steer::Restart))]),
+        bind(ANYWHERE, "n", "one iteration", UNLISTED, &[(Char('n'), S(Steer::StepIteration))]),
+        bind(ANYWHERE, "m", "next model", ("model", &[DASHBOARD, NETWORK, RUNS]), &[(Char('m'), S(Steer::NextModel))]),
+        bind(ANYWHERE, "S", "sweep the rate", ("sweep", &[RUNS]), &[(Char('S'), S(Steer::Sweep))]),
+        bind(DASHBOARD, "p", "probe a point", ("probe", &[DASHBOARD, PROBE]), &[(Char('p'), Action::Probe)]),
+        bind(ANYWHERE, "o", "type any setting", ("settings", &[DASHBOARD, NETWORK, RUNS]), &[(Char('o'), S(Steer::Settings))]),
+        bind(ANYWHERE, "F", "pretrained features", UNLISTED, &[(Char('F'), S(Steer::Pretrained))]),
+        bind(ANYWHERE, "w", "write the model file", ("write", &[RUNS]), &[(Char('w'), S(Steer::Write))]),
+        bind(DASHBOARD, ".", "one update, worked out", UNLISTED, &[(Char('.'), S(Steer::StepUpdate))]),
+        bind(DASHBOARD, "←/→", "back and forth in time", ("rewind", &[DASHBOARD]),
+            &[(Left, Action::Move(Move::Left)), (Right, Action::Move(Move::Right))]),
+        bind(DASHBOARD, "x/y", "choose the axes", UNLISTED, &[(Char('x'), Action::NextColumn(0)), (Char('y'), Action::NextColumn(1))]),
+        bind(DASHBOARD, "l", "log scale for the cost", UNLISTED, &[(Char('l'), Action::LogScale)]),
+        bind(ANYWHERE, "1-4", "view; also tab", UNLISTED, &[
+            (Char('1'), Action::Show(View::Dashboard)), (Char('2'), Action::Show(View::Review)),
+            (Char('3'), Action::Show(View::Network)), (Char('4'), Action::Show(View::Runs)),
+            (Tab, Action::NextView(true)), (BackTab, Action::NextView(false)),
+        ]),
+        bind(ANYWHERE, "e", "next experiment", UNLISTED, &[(Char('e'), Action::NextExperiment)]),
+        bind(ANYWHERE, "d", "open data", ("data", &[DASHBOARD]), &[(Char('d'), Action::OpenData)]),
+        bind(ANYWHERE, "esc", "back", ("close", &[PROBE]), &[(Esc, Action::Back)]),
+        bind(ANYWHERE, "?", "help", ("help", &[ANYWHERE]), &[(Char('?'), Action::Help)]),
+        bind(ANYWHERE, "q", "quit; also ctrl-c", ("quit", &[ANYWHERE]), &[(Char('q'), Action::Quit)]),
+    ]
+};
+
+pub fn action(key: KeyCode, scope: Scope) -> Option<Action> {
+    let works = |binding: &&Binding| {
+        [scope, ANYWHERE].contains(&binding.scope) || (scope, binding.scope) == (PROBE, DASHBOARD)
+    };
+    BINDINGS
+        .iter()
+        .filter(works)
+        .flat_map(|binding| binding.keys)
+        .find(|(code, _)| *code == key)
+        .map(|&(_, action)| action)
+}
+
+/// The heading that the help and the manual put a binding under.
+pub fn section(scope: Scope) -> String {
+    match scope {
+        Scope::Anywhere => "Anywhere".into(),
+        Scope::In(view) => view.to_string(),
+        Scope::Probe => View::Dashboard.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reference_lists_exactly_the_keys() {
+        let reference = include_str!("../../docs/keys.md");
+        let rows = reference.lines().filter(|line| line.starts_with("| ") && line.contains("| `"));
+        let mut listed: Vec<String> =
+            rows.map(|row| row.split(" | ").take(2).collect::<Vec<_>>().join(" | ")).collect();
+        let mut bound: Vec<String> =
+            BINDINGS.iter().map(|each| format!("| {} | `{}`", section(each.scope), each.label)).collect();
+        listed.sort();
+        bound.sort();
+        assert_eq!(listed, bound);
+    }
+
+    #[test]
+    fn no_key_of_a_view_hides_one_that_works_anywhere() {
+        let (global, local): (Vec<_>, Vec<_>) =
+            BINDINGS.iter().partition(|binding| binding.scope == ANYWHERE);
+        for (key, _) in local.iter().flat_map(|binding| binding.keys) {
+            assert!(global.iter().flat_map(|binding| binding.keys).all(|(other, _)| other != key), "{key}");
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The terminal's bytes as keys and as replies to queries, however they are split or delayed.
+
+use std::time::{Duration, Instant};
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+const ESCAPE: u8 = 0x1b;
+const CTRL_C: u8 = 0x03;
+/// How long the rest of a sequence may take once it has clearly begun.
+const SEQUENCE_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    Key(KeyEvent),
+    Reply(Reply),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    /// The answer to a status query: everything sent before it has arrived.
+    Arrived,
+    Attributes {
+        has_sixel: bool,
+    },
+    KittyGraphics,
+    TrueColour,
+    /// Width and height in pixels.
+    CellSize(u16, u16),
+    Background([u8; 3]),
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    parser: vte::Parser,
+    reader: Reader,
+    last_byte_at: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Reader {
+    inputs: Vec<Input>,
+    /// The sequence under way. The parser keeps no text of the ones that Kitty sends.
+    sequence: Vec<u8>,
+    /// `ESC O` came, so the next letter is an arrow.
+    is_shifted: bool,
+}
+
+impl Decoder {
+    pub fn feed(&mut self, bytes: &[u8], now: Instant) -> Vec<Input> {
+        self.last_byte_at = Some(now);
+        for &byte in bytes {
+            let starts_no_sequence = self.reader.sequence == [ESCAPE] && !b"[]_PO\\".contains(&byte);
+            if starts_no_sequence || byte == CTRL_C {
+                self.reset();
+            }
+            if byte == ESCAPE {
+                self.reader.end_string();
+            }
+            if byte == ESCAPE || !self.reader.sequence.is_empty() {
+                self.reader.sequence.push(byte);
+            }
+            self.parser.advance(&mut self.reader, &[byte]);
+        }
+        std::mem::take(&mut self.reader.inputs)
+    }
+
+    /// When to [`Self::give_up`], if a sequence is unfinished.
+    pub fn deadline(&self, escape_patience: Duration) -> Option<Instant> {
+        let patience = match self.reader.sequence.len() {
+            0 => return None,
+            1 => escape_patience,
+            _ => SEQUENCE_PATIENCE,
+        };
+        Some(self.last_byte_at? + patience)
+    }
+
+    pub fn give_up(&mut self) -> Vec<Input> {
+        self.reset();
+        std::mem::take(&mut self.reader.inputs)
+    }
+
+    fn reset(&mut self) {
+        if self.reader.sequence == [ESCAPE] {
+            self.reader.key(KeyCode::Esc);
+        }
+        self.reader.sequence.clear();
+        self.parser = vte::Parser::new();
+    }
+}
+
+impl Reader {
+    fn key(&mut self, code: KeyCode) {
+        self.inputs.push(Input::Key(code.into()));
+    }
+
+    /// An escape ends any string that was under way.
+    fn end_string(&mut self) {
+        let text = String::from_utf8_lossy(self.sequence.get(1..).unwrap_or_default()).replace(':', ";");
+        if text.starts_with("_G") && text.ends_with(";OK") {
+            self.inputs.push(Input::Reply(Reply::KittyGraphics));
+        } else if text.starts_with("P1$r") && text.contains(";1;2;3") {
+            self.inputs.push(Input::Reply(Reply::TrueColour));
+        }
+        self.sequence.clear();
+    }
+}
+
+fn cursor_key(letter: char) -> Option<KeyCode> {
+    Some(match letter {
+        'A' => KeyCode::Up,
+        'B' => KeyCode::Down,
+        'C' => KeyCode::Right,
+        'D' => KeyCode::Left,
+        'H' => KeyCode::Home,
+        'F' => KeyCode::End,
+        'Z' => KeyCode::BackTab,
+        _ => return None,
+    })
+}
+
+impl vte::Perform for Reader {
+    fn print(&mut self, character: char) {
+        self.sequence.clear();
+        match character {
+            _ if std::mem::take(&mut self.is_shifted) => {
+                cursor_key(character).into_iter().for_each(|code| self.key(code))
+            }
+            '\x7f' => self.key(KeyCode::Backspace),
+            _ => self.key(KeyCode::Char(character)),
+        }
+    }
+
+    fn execute(&mut self, byte: u8) {
+        match byte {
+            b'\r' | b'\n' => self.key(KeyCode::Enter),
+            b'\t' => self.key(KeyCode::Tab),
+            0x08 | 0x7f => self.key(KeyCode::Backspace),
+            1..=26 => self.inputs.push(Input::Key(KeyEvent::new(
+                KeyCode::Char((b'a' + byte - 1).into()),
+                KeyModifiers::CONTROL,
+            ))),
+            _ => {}
+        }
+    }
+
+    fn esc_dispatch(&mut self, _: &[u8], _: bool, byte: u8) {
+        self.sequence.clear();
+        self.is_shifted = byte == b'O';
+    }
+
+    fn csi_dispatch(&mut self, parameters: &vte::Params, marks: &[u8], _: bool, letter: char) {
+        self.sequence.clear();
+        let numbers: Vec<u16> = parameters.iter().map(|parameter| parameter[0]).collect();
+        match (marks, letter, &numbers[..]) {
+            (b"?", 'c', [_, features @ ..]) => {
+                self.inputs.push(Input::Reply(Reply::Attributes { has_sixel: features.contains(&4) }))
+            }
+            (b"", 'n', [0]) => self.inputs.push(Input::Reply(Reply::Arrived)),
+            (b"", 't', &[6, height, width]) => self.inputs.push(Input::Reply(Reply::CellSize(width, height))),
+            (b"", '~', [1 | 7, ..]) => self.key(KeyCode::Home),
+            (b"", '~', [3, ..]) => self.key(KeyCode::Delete),
+            (b"", '~', [4 | 8, ..]) => self.key(KeyCode::End),
+            (b"", '~', [5, ..]) => self.key(KeyCode::PageUp),
+            (b"", '~', [6, ..]) => self.key(KeyCode::PageDown),
+            (b"", ..) => cursor_key(letter).into_iter().for_each(|code| self.key(code)),
+            _ => {}
+        }
+    }
+
+    fn osc_dispatch(&mut self, parameters: &[&[u8]], ends_with_bell: bool) {
+        if ends_with_bell {
+            self.sequence.clear();
+        }
+        let [b"11", colour] = parameters else { return };
+        let channel = |digits: &str| u8::from_str_radix(digits.get(..2)?, 16).ok();
+        let channels = String::from_utf8_lossy(colour)
+            .split([':', '/'])
+            .skip(1)
+            .map(channel)
+            .collect::<Option<Vec<u8>>>();
+        if let Some(&[red, green, blue, ..]) = channels.as_deref() {
+            self.inputs.push(Input::Reply(Reply::Background([red, green, blue])));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key(code: KeyCode) -> Input {
+        Input::Key(code.into())
+    }
+
+    #[test]
+    fn keys_survive_among_replies_wherever_the_bytes_are_split() {
+        let bytes = "a\x1b_Gi=31;OK\x1b\\é\x1b]11;rgb:ffff/8080/0000\x1b\\\x1b[6;20;10t\x1bOA\x1bP1$r0;38:2::1:2:3m\x1b\\\x1b[?62;4c\x1b[6~\x1b[0n\x1bq";
+        let expected = [
+            key(KeyCode::Char('a')),
+            Input::Reply(Reply::KittyGraphics),
+            key(KeyCode::Char('é')),
+            Input::Reply(Reply::Background([255, 128, 0])),
+            Input::Reply(Reply::CellSize(10, 20)),
+            key(KeyCode::Up),
+            Input::Reply(Reply::TrueColour),
+            Input::Reply(Reply::Attributes { has_sixel: true }),
+            key(KeyCode::PageDown),
+            Input::Reply(Reply::Arrived),
+            key(KeyCode::Esc),
+            key(KeyCode::Char('q')),
+        ];
+        for split in 0..bytes.len() {
+            let (mut decoder, (head, tail)) = (Decoder::default(), bytes.as_bytes().split_at(split));
+            assert_eq!(
+                [decoder.feed(head, Instant::now()), decoder.feed(tail, Instant::now())].concat(),
+                expected,
+                "{split}"
+            );
+            assert_eq!(decoder.deadline(Duration::ZERO), None);
+        }
+    }
+
+    #[test]
+    fn a_lone_escape_becomes_the_key_and_ctrl_c_gets_through_any_sequence() {
+        let mut decoder = Decoder::default();
+        assert_eq!(decoder.feed(b"\x1b", Instant::now()), []);
+        assert_eq!(decoder.give_up(), [key(KeyCode::Esc)]);
+        let interrupt = Input::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));
+        assert_eq!(decoder.feed(b"\x1b_never ends\x03", Instant::now()), [interrupt]);
+    }
+}

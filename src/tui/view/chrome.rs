@@ -1,0 +1,93 @@
+//! The header and the footer.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+use strum::VariantArray;
+use unicode_width::UnicodeWidthStr;
+
+use crate::tui::app::{App, Experiment, Live, Popup};
+use crate::tui::keymap::{BINDINGS, Scope, View};
+use crate::tui::widget::clip;
+
+/// Where the run stands, in a word or two.
+pub fn activity(Live { snapshot, controls, .. }: &Live) -> String {
+    let state = &snapshot.run().state;
+    match snapshot.cursor {
+        _ if snapshot.sweep_left > 0 && !controls.paused => {
+            format!("sweeping, {} to go", snapshot.sweep_left)
+        }
+        Some(_) => "rewound".into(),
+        None if !state.is_running() => state.status().into(),
+        None if controls.paused => "paused".into(),
+        None if state.converged_at.is_some() => "converged".into(),
+        None => "training".into(),
+    }
+}
+
+pub fn header(app: &App, area: Rect, buffer: &mut Buffer) {
+    let theme = app.screen.theme;
+    let parts = app.experiment().map_or(Vec::new(), |experiment| summary(app, experiment));
+    let wanted = parts.iter().map(|part| part.width().min(24) + 3).sum::<usize>();
+    let is_tight = wanted + 42 > usize::from(area.width);
+    let tab = |(&view, number): (&View, usize)| match view == app.view {
+        true => Span::styled(format!(" {number} {view} "), theme.selected()),
+        false if is_tight => Span::styled(format!(" {number} "), theme.muted()),
+        false => Span::styled(format!(" {number} {view} "), theme.muted()),
+    };
+    let tabs = Line::from_iter(View::VARIANTS.iter().zip(1..).map(tab));
+    let room = usize::from(area.width).saturating_sub(tabs.width() + 2);
+    tabs.render(area, buffer);
+    if let [name, rest @ ..] = &parts[..] {
+        let rest = format!(" · {}", rest.join(" · "));
+        let name = clip(name, room.saturating_sub(rest.width()).max(8));
+        let rest =
+            Span::styled(format!("{} ", clip(&rest, room.saturating_sub(name.width()))), theme.muted());
+        Line::from_iter([Span::raw(name), rest]).right_aligned().render(area, buffer);
+    }
+}
+
+fn summary(app: &App, experiment: &Experiment) -> Vec<String> {
+    let look = &experiment.look;
+    let mut parts = vec![look.data.name.clone()];
+    if app.view == View::Review {
+        parts.extend(super::review::summary(app, experiment));
+    } else {
+        parts.extend([
+            look.network.kind.to_string(),
+            experiment.live.as_ref().map_or("saved model".into(), activity),
+        ]);
+    }
+    parts
+}
+
+pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
+    let (theme, scope) = (app.screen.theme, app.scope());
+    let in_scope = |scope| {
+        BINDINGS
+            .iter()
+            .filter(move |each| each.footer.1.contains(&scope))
+            .map(|each| (each.label, each.footer.0))
+    };
+    let (some, always): (Vec<_>, Vec<_>) = match &app.popup {
+        Some(Popup::Help { .. }) => (vec![("↑/↓", "scroll")], vec![("esc", "close")]),
+        Some(Popup::Notice { .. }) => (vec![], vec![("esc", "close")]),
+        Some(Popup::Replace(_)) => (vec![("y", "replace")], vec![("n", "keep")]),
+        Some(Popup::Prompt(_)) => (vec![("enter", "accept")], vec![("esc", "back")]),
+        Some(Popup::Form(_)) => {
+            (vec![("↑/↓", "field"), ("←/→", "change, or type"), ("enter", "apply")], vec![("esc", "back")])
+        }
+        None => (in_scope(scope).collect(), in_scope(Scope::Anywhere).collect()),
+    };
+    let width = |(key, word): &(&str, &str)| key.width() + word.len() + 3;
+    let mut used = always.iter().map(width).sum::<usize>();
+    let fitting = some.into_iter().take_while(|hint| {
+        used += width(hint);
+        used <= usize::from(area.width)
+    });
+    let spans = |(key, word)| {
+        [Span::styled(format!(" {key} "), theme.accent()), Span::styled(format!("{word} "), theme.muted())]
+    };
+    Line::from_iter(fitting.chain(always).flat_map(spans)).render(area, buffer);
+}

@@ -1,0 +1,151 @@
+//! The Dashboard: the data large on the left, and the run's figures on the right.
+
+use perceptui::model::ModelKind;
+use perceptui::text::{exact, percent};
+use perceptui::train::{Knob, Settings};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Padding, Paragraph, Widget};
+
+use super::curves::{Measure, Story};
+use super::{plot, update};
+use crate::tui::app::{App, Experiment, Live};
+use crate::tui::widget::{Matrix, caption, clip, gauge, panel};
+use crate::tui::worker::Pace;
+
+pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer: &mut Buffer) {
+    let side_width = (area.width * 3 / 10).clamp(if area.width < 80 { 30 } else { 33 }, 56);
+    let [main, side] =
+        area.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]));
+    let stories = [Measure::Cost, Measure::Error].map(|measure| Story::new(app, live, measure));
+    match &experiment.plane {
+        Some(plane) => plot::draw(app, experiment, plane, main, buffer),
+        None => curves_and_confusion(app, experiment, &stories, main, buffer),
+    }
+
+    let theme = app.screen.theme;
+    let figures = figures(app, experiment, live, usize::from(side.width) - 4);
+    let worked = live
+        .snapshot
+        .update
+        .as_ref()
+        .map(|update| update::lines(theme, experiment, live, update, usize::from(side.width) - 4));
+    let run_height =
+        2 + if side.height < 18 || (worked.is_some() && side.height < 28) { 3 } else { figures.len() as u16 };
+    let worked_height =
+        worked.as_ref().map_or(0, |(_, lines)| (lines.len() as u16 + 2).min(side.height - run_height));
+    let spark_height =
+        Some((side.height - run_height - worked_height) / 2).filter(|&height| height >= 2).unwrap_or(0);
+    let heights = [
+        Constraint::Length(worked_height),
+        Constraint::Fill(1),
+        Constraint::Length(spark_height),
+        Constraint::Length(run_height),
+    ];
+    let [arithmetic, cost, error, run] = side.layout(&Layout::vertical(heights));
+    for (story, area) in stories.iter().zip([cost, error]).filter(|(_, area)| area.height >= 2) {
+        story.sparklines(area, buffer);
+    }
+    let boxed = |title: String| panel(theme, title).padding(Padding::horizontal(1));
+    if let Some((title, lines)) = worked {
+        Paragraph::new(lines).block(boxed(title)).render(arithmetic, buffer);
+    }
+    let title = if live.snapshot.runs.len() > 1 {
+        format!("Run {}", live.snapshot.run().number)
+    } else {
+        "Run".into()
+    };
+    Paragraph::new(figures).block(boxed(title)).render(run, buffer);
+}
+
+fn curves_and_confusion(
+    app: &App,
+    experiment: &Experiment,
+    stories: &[Story; 2],
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let (look, theme) = (&experiment.look, app.screen.theme);
+    let classes = look.data.classes.len() as u16;
+    let row_height = if classes * 6 + 3 <= area.height / 2 { 3 } else { 1 };
+    let matrix_height = (classes * row_height + 3).min(area.height.saturating_sub(8));
+    let error_height = Some((area.height - matrix_height) / 2).filter(|&height| height >= 10).unwrap_or(0);
+    let [cost, error, matrix] = area.layout(&Layout::vertical([
+        Constraint::Fill(1),
+        Constraint::Length(error_height),
+        Constraint::Length(matrix_height),
+    ]));
+    for (story, area) in stories.iter().zip([cost, error]) {
+        story.chart(area, buffer);
+    }
+    let (set, assessment) =
+        if look.data.test.is_empty() { ("training", &look.of_shown) } else { ("test", &look.test) };
+    let block = panel(theme, format!("Confusion on the {set} set"))
+        .title(caption(Line::styled("predicted →", theme.faint())).right_aligned());
+    Matrix { confusion: &assessment.confusion, classes: &look.data.classes, cursor: None, theme }
+        .render(block.inner(matrix), buffer);
+    block.render(matrix, buffer);
+}
+
+/// The settings that are not shown on their own, in a few words.
+fn recipe(settings: &Settings, l2: f64) -> String {
+    let layers =
+        (settings.model == ModelKind::Mlp).then(|| format!("{} {}", settings.hidden, settings.activation));
+    let l2 = (l2 > 0.0).then(|| format!("L2 {}", exact(l2)));
+    match settings.model {
+        ModelKind::Perceptron => {
+            format!("Rosenblatt's rule, {}", if settings.shuffle { "shuffled" } else { "in order" })
+        }
+        _ => layers
+            .into_iter()
+            .chain([settings.optimizer.to_string(), format!("batch {}", settings.batch)])
+            .chain(l2)
+            .collect::<Vec<_>>()
+            .join(" · "),
+    }
+}
+
+/// The most needed lines first, since a small screen shows only three.
+fn figures(
+    app: &App,
+    experiment: &Experiment,
+    Live { snapshot, controls, .. }: &Live,
+    width: usize,
+) -> Vec<Line<'static>> {
+    let (theme, look, state) = (app.screen.theme, &experiment.look, &snapshot.run().state);
+    let label = |text: &'static str| Span::styled(text, theme.muted());
+    let iteration = snapshot.cursor.map_or(state.position.shown(), |cursor| cursor.iteration);
+    let elapsed = snapshot
+        .cursor
+        .map_or(state.position.elapsed(look.data.train.len()), |cursor| cursor.iteration as f64);
+    let count = format!("{iteration}/{}", controls.iterations);
+    // The bar keeps its length as the count gains digits.
+    let count = format!("{count:<0$} ", 2 * controls.iterations.to_string().len() + 1);
+    let bar = gauge(theme, elapsed / controls.iterations as f64, width.saturating_sub(10 + count.len()));
+    let mut rate = Line::from_iter([label("rate "), Span::raw(exact(controls.rate))]);
+    if controls.pace != Pace::USUAL {
+        rate.extend([label("   speed "), Span::raw(controls.pace.to_string())]);
+    }
+    let roughly = if look.is_train_accuracy_exact() { "" } else { "~" };
+    let mut accuracy = Line::from_iter([
+        label("train "),
+        Span::styled(format!("{roughly}{}", percent(look.train_accuracy())), theme.train()),
+    ]);
+    accuracy.extend(
+        look.test
+            .confusion
+            .accuracy()
+            .into_iter()
+            .flat_map(|test| [label("  test "), Span::styled(percent(test), theme.test())]),
+    );
+    let mut lines =
+        vec![Line::from_iter([label("iteration "), Span::raw(count)].into_iter().chain(bar)), rate, accuracy];
+    if width >= 35 {
+        lines[2].spans.insert(0, label("accuracy "));
+    } else if app.screen.area.height >= 21 && snapshot.update.is_none() {
+        lines.insert(2, Line::from(label("accuracy of the weights now")));
+    }
+    lines.push(Line::styled(clip(&recipe(&state.settings, state.current(Knob::L2)), width), theme.muted()));
+    lines
+}

@@ -1,0 +1,142 @@
+//! The measurements that keys need as well as drawing: how many things make a row and a page.
+
+use perceptui::data::Dataset;
+use perceptui::data::picture::Features;
+use perceptui::model::ModelKind;
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use crate::tui::app::Experiment;
+use crate::tui::terminal::Screen;
+
+/// The header, the body, the status line and the footer.
+pub fn bands(area: Rect) -> [Rect; 4] {
+    area.layout(&Layout::vertical([
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        Constraint::Length(1),
+        Constraint::Length(1),
+    ]))
+}
+
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub columns: usize,
+    pub rows: usize,
+    /// The width and height of a tile.
+    tile: (u16, u16),
+}
+
+impl Grid {
+    pub fn page(self) -> usize {
+        self.columns * self.rows
+    }
+
+    /// The tiles of a page, in the middle of `area`.
+    pub fn tiles(self, area: Rect) -> impl Iterator<Item = Rect> {
+        let (width, height) = self.tile;
+        let all = area.centered(
+            Constraint::Length(width * self.columns as u16),
+            Constraint::Length(height * self.rows as u16),
+        );
+        let corner = move |place: usize| {
+            ((place % self.columns) as u16 * width, (place / self.columns) as u16 * height)
+        };
+        (0..self.page())
+            .map(corner)
+            .map(move |(x, y)| Rect::new(all.x + x, all.y + y, width, height).intersection(area))
+    }
+}
+
+/// A tile's borders and its two lines of words.
+const TILE_CHROME: u16 = 4;
+
+/// For a table, one column of rows.
+pub fn review_grid(screen: &Screen, data: &Dataset) -> Grid {
+    let body = bands(screen.area)[1];
+    if data.picture_format().is_none() {
+        return Grid {
+            columns: 1,
+            rows: usize::from(body.height.saturating_sub(3)).max(1),
+            tile: (body.width, 1),
+        };
+    }
+    // Real pixels can be read at a size where blocks cannot.
+    let rows = (body.height / 16)
+        .max(if screen.grid_images.is_graphic() && body.height >= 20 { 2 } else { 1 })
+        .min(4);
+    let height = body.height / rows;
+    let columns = (body.width / (2 * height.saturating_sub(TILE_CHROME) + 4).max(26))
+        .max((body.width / 26).min(3))
+        .max(1);
+    let width = body.width / columns;
+    Grid {
+        columns: columns.into(),
+        rows: rows.into(),
+        tile: (width, height.min(width / 2 + TILE_CHROME + 2)),
+    }
+}
+
+/// How Network shows the units.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Portrait {
+    /// Each first-layer unit's weights as a picture.
+    Pictures,
+    /// What each unit of every layer gives across the plane.
+    Responses,
+    Bars,
+}
+
+pub struct NetworkLayout {
+    pub portrait: Portrait,
+    pub diagram: Rect,
+    /// Bars beside the responses, for a single layer in the plane.
+    pub side: Option<Rect>,
+    pub panel: Rect,
+    pub grid: Grid,
+    pub units: usize,
+}
+
+pub const BAR_NAMES: u16 = 26;
+
+pub fn network(area: Rect, experiment: &Experiment) -> NetworkLayout {
+    let (data, network) = (&experiment.look.data, &experiment.look.network);
+    let [diagram, mut panel] =
+        bands(area)[1].layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
+    let portrait = match (data.picture_format(), data.encoding()) {
+        (Some(format), _) if format.features == Features::Pixels => Portrait::Pictures,
+        (_, Some(encoding)) if encoding.is_plane() && experiment.plane.is_some() => Portrait::Responses,
+        _ => Portrait::Bars,
+    };
+    let layers = if portrait == Portrait::Responses { &network.layers[..] } else { &network.layers[..1] };
+    let units = layers.iter().map(perceptui::model::Layer::units).sum();
+    let mut side = None;
+    if portrait == Portrait::Responses && network.kind != ModelKind::Mlp && units == 1 {
+        let [bars, rest] = panel.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
+        (side, panel) = (Some(bars), rest);
+    }
+    let (width, height) = (panel.width.saturating_sub(2), panel.height.saturating_sub(2));
+    let grid = if portrait == Portrait::Bars {
+        let columns = usize::from(width.saturating_sub(BAR_NAMES) / 18).clamp(1, units);
+        Grid { columns, rows: 1, tile: (width.saturating_sub(BAR_NAMES) / columns as u16, height) }
+    } else {
+        // The largest squares that fit on one page, unless those are too small to read.
+        let of_height = |rows: u16| {
+            let columns = usize::from(width / (2 * rows + 2)).clamp(1, units);
+            let down = usize::from(height / (rows + 1)).clamp(1, units.div_ceil(columns));
+            Grid { columns: columns.min(units.div_ceil(down)), rows: down, tile: (2 * rows + 2, rows + 1) }
+        };
+        let smallest = if portrait == Portrait::Pictures { 7 } else { 4 }.min(height.saturating_sub(1));
+        let tallest = height.saturating_sub(1).min(width.saturating_sub(2) / 2);
+        (smallest..=tallest)
+            .rev()
+            .map(of_height)
+            .find(|grid| grid.page() >= units)
+            .unwrap_or_else(|| of_height(smallest))
+    };
+    NetworkLayout { portrait, diagram, side, panel, grid, units }
+}
+
+pub fn network_pages(area: Rect, experiment: &Experiment) -> usize {
+    let layout = network(area, experiment);
+    layout.units.div_ceil(layout.grid.page())
+}

@@ -1,0 +1,249 @@
+//! Network: the layers, and what each unit has learnt.
+
+use image::RgbImage;
+use perceptui::data::Dataset;
+use perceptui::model::{Layer, ModelKind};
+use perceptui::text::{counted, grouped, significant};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Widget};
+
+use super::geometry::{self, BAR_NAMES, NetworkLayout, Portrait};
+use crate::tui::app::{App, Experiment};
+use crate::tui::terminal::Images;
+use crate::tui::theme::Theme;
+use crate::tui::widget::{caption, clip, panel, picture};
+use crate::tui::worker::Look;
+
+pub fn input_names(data: &Dataset) -> Vec<String> {
+    let noun = if data.is_raw_photos() || !data.has_files() { "pixel" } else { "feature" };
+    data.encoding().map_or_else(
+        || (1..=data.features()).map(|number| format!("{noun} {number}")).collect(),
+        perceptui::data::table::Encoding::input_names,
+    )
+}
+
+fn unit_name(Look { network, data, .. }: &Look, (layer, unit): (usize, usize)) -> String {
+    match network.layers.len() - layer {
+        1 if network.outputs() == 1 => data.classes[1].clone(),
+        1 => data.classes[unit].clone(),
+        _ if network.layers.len() == 2 => format!("unit {}", unit + 1),
+        _ => format!("unit {}.{}", layer + 1, unit + 1),
+    }
+}
+
+pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) {
+    let (theme, look) = (app.screen.theme, &*experiment.look);
+    let NetworkLayout { portrait, diagram, side, panel: main, grid, units } =
+        geometry::network(app.screen.area, experiment);
+    let size =
+        caption(Line::styled(counted(look.network.parameters(), "weight"), theme.muted())).right_aligned();
+    Paragraph::new(layers(look, theme))
+        .centered()
+        .block(panel(theme, "Layers").title(size))
+        .render(diagram.intersection(area), buffer);
+
+    let pages = units.div_ceil(grid.page());
+    let page = experiment.network_page.min(pages - 1);
+    let all = look
+        .network
+        .layers
+        .iter()
+        .enumerate()
+        .flat_map(|(layer, each)| (0..each.units()).map(move |unit| (layer, unit)));
+    let shown: Vec<(usize, usize)> = all.take(units).skip(page * grid.page()).take(grid.page()).collect();
+    let title = match portrait {
+        Portrait::Pictures => "Each unit's weights as a picture",
+        Portrait::Responses => "What each unit responds to",
+        Portrait::Bars => "Weights of the scaled inputs",
+    };
+    let is_colour = look.data.picture_format().is_some_and(|format| format.channels == 3)
+        && portrait == Portrait::Pictures;
+    let key = match is_colour {
+        true => Line::styled(
+            "grey is zero; a colour counts for the unit, and its opposite against",
+            theme.muted(),
+        ),
+        false => Line::from_iter([
+            Span::styled("█ − against  ", theme.class(0)),
+            Span::styled("█ + for", theme.class(1)),
+        ]),
+    };
+    let paging = Line::styled(
+        if pages > 1 { format!("page {}/{pages}", page + 1) } else { String::new() },
+        theme.muted(),
+    );
+    let block = panel(theme, title).title(caption(paging).right_aligned()).title_bottom(caption(key));
+    let inner = block.inner(main);
+    block.render(main, buffer);
+    if let Some(side) = side {
+        let block = panel(theme, "Weights");
+        bars(look, &shown, block.inner(side), theme, buffer);
+        block.render(side, buffer);
+    }
+    if portrait == Portrait::Bars {
+        return bars(look, &shown, inner, theme, buffer);
+    }
+    let tiles: Vec<Rect> = grid.tiles(inner).collect();
+    let frame = |tile: Rect| Rect {
+        x: tile.x + 1,
+        y: tile.y,
+        width: tile.width.saturating_sub(2),
+        height: tile.height.saturating_sub(1),
+    };
+    let pictures = if portrait == Portrait::Pictures {
+        weight_pictures(look, &shown, theme)
+    } else {
+        responses(experiment, &shown, frame(tiles[0]), theme)
+    };
+    for ((&unit, tile), picture) in shown.iter().zip(tiles).zip(pictures) {
+        match theme.text_images() {
+            Images::Blocks => picture::blocks(&picture, frame(tile), buffer),
+            _ => picture::ramp(&picture, frame(tile), buffer, theme),
+        }
+        let is_output = unit.0 + 1 == look.network.layers.len();
+        let name = Line::styled(
+            clip(&unit_name(look, unit), tile.width.into()),
+            if is_output { ratatui::style::Style::new() } else { theme.muted() },
+        );
+        name.centered().render(Rect { y: tile.bottom().saturating_sub(1), height: 1, ..tile }, buffer);
+    }
+}
+
+fn layers(Look { network, .. }: &Look, theme: Theme) -> Line<'static> {
+    let last = match (network.kind, network.outputs()) {
+        (ModelKind::Perceptron, 1) => "step",
+        (ModelKind::Perceptron, _) => "argmax",
+        (_, 1) => "sigmoid",
+        _ => "softmax",
+    };
+    let mut line =
+        Line::from_iter([Span::styled(grouped(network.inputs()), theme.accent()), Span::raw(" inputs")]);
+    for (index, layer) in network.layers.iter().enumerate() {
+        let kind =
+            if index + 1 == network.layers.len() { last.into() } else { network.activation.to_string() };
+        line.extend([
+            Span::styled(" ──▶ ", theme.faint()),
+            Span::styled(grouped(layer.units()), theme.accent()),
+            Span::raw(format!(" {kind}")),
+        ]);
+    }
+    line
+}
+
+fn weight_pictures(look: &Look, units: &[(usize, usize)], theme: Theme) -> Vec<RgbImage> {
+    let Some(format) = look.data.picture_format() else { return Vec::new() };
+    let portrait = |&(_, unit): &(usize, usize)| {
+        let weights = look.network.layers[0].weights().row(unit).to_vec();
+        let strength = 3.0
+            * (weights.iter().map(|weight| weight * weight).sum::<f32>() / weights.len() as f32)
+                .sqrt()
+                .max(1e-20);
+        let shares = weights.iter().map(|weight| weight / strength);
+        let colours = if format.channels == 1 {
+            shares.flat_map(|share| theme.signed(share)).collect()
+        } else {
+            shares.map(|share| (127.5 + 127.5 * share) as u8).collect()
+        };
+        RgbImage::from_raw(format.width, format.height, colours).expect("a weight for each pixel")
+    };
+    units.iter().map(portrait).collect()
+}
+
+fn responses(
+    Experiment { look, plane, .. }: &Experiment,
+    units: &[(usize, usize)],
+    frame: Rect,
+    theme: Theme,
+) -> Vec<RgbImage> {
+    let Some((plane, encoding)) = plane.as_ref().zip(look.data.encoding()) else { return Vec::new() };
+    let (slice, [x, y]) = (plane.slice(&look.network, encoding), plane.axes().map(|column| column.range));
+    let (width, height) = (2 * u32::from(frame.width.max(1)), 2 * u32::from(frame.height.max(1)));
+    let share = |pixel: u32, pixels: u32| (f64::from(pixel) + 0.5) / f64::from(pixels);
+    let points: Vec<_> = (0..width * height)
+        .map(|pixel| [x.at(share(pixel % width, width)), y.at(1.0 - share(pixel / width, height))])
+        .collect();
+    let (inputs, rows) = slice.inputs(&points);
+    let of_layer = |units: &[(usize, usize)]| {
+        let blocks = slice.network.read_layer(units[0].0, &inputs, &rows, |_, outputs| outputs.to_owned());
+        let is_output = units[0].0 + 1 == slice.network.layers.len();
+        let portrait = |&(_, unit): &(usize, usize)| {
+            let values: Vec<f32> = blocks.iter().flat_map(|block| block.column(unit)).copied().collect();
+            let largest = values.iter().fold(1e-20, |largest: f32, value| largest.max(value.abs()));
+            let shade = |value: f32| {
+                if is_output && slice.network.kind != ModelKind::Perceptron {
+                    (value / 2.0).tanh()
+                } else {
+                    value / largest
+                }
+            };
+            RgbImage::from_raw(
+                width,
+                height,
+                values.iter().flat_map(|&value| theme.signed(shade(value))).collect(),
+            )
+            .expect("a value for each pixel")
+        };
+        units.iter().map(portrait).collect::<Vec<_>>()
+    };
+    units.chunk_by(|one, other| one.0 == other.0).flat_map(of_layer).collect()
+}
+
+/// A row for each input and a column for each unit. Of too many inputs, those with the largest weights.
+fn bars(look: &Look, units: &[(usize, usize)], area: Rect, theme: Theme, buffer: &mut Buffer) {
+    let layer: &Layer = &look.network.layers[0];
+    let (weights, names) = (layer.weights(), input_names(&look.data));
+    let largest_of = |input: usize| {
+        units.iter().fold(0.0, |largest: f32, &(_, unit)| largest.max(weights[[unit, input]].abs()))
+    };
+    let room = usize::from(area.height).saturating_sub(2);
+    let mut inputs: Vec<usize> = (0..layer.inputs()).collect();
+    if inputs.len() > room {
+        inputs.sort_by(|&one, &other| largest_of(other).total_cmp(&largest_of(one)));
+        inputs.truncate(room);
+    }
+    let largest = inputs.iter().fold(1e-20, |largest: f32, &input| largest.max(largest_of(input)));
+    let rows = inputs
+        .iter()
+        .map(|&input| (&*names[input], weights.column(input)))
+        .chain([("bias", ndarray::aview1(&layer.bias))]);
+    let pitch = (area.height / (inputs.len() as u16 + 2)).clamp(1, 3);
+    let area = area.centered_vertically(Constraint::Length(pitch * (inputs.len() as u16 + 1) + 1));
+    let margin = BAR_NAMES.min(area.width * 2 / 5);
+    let width = (area.width - margin) / units.len() as u16;
+    let (middle, arm) = (
+        |column: usize| area.x + margin + column as u16 * width + width / 2,
+        usize::from(width.saturating_sub(2) / 2),
+    );
+    for (column, &unit) in units.iter().enumerate() {
+        Line::raw(clip(&unit_name(look, unit), usize::from(width) - 1))
+            .centered()
+            .render(Rect::new(middle(column) - width / 2, area.y, width, 1), buffer);
+    }
+    for (y, (name, values)) in (area.y + pitch..area.bottom()).step_by(pitch.into()).zip(rows) {
+        Line::styled(clip(name, usize::from(margin) - 1), theme.muted())
+            .right_aligned()
+            .render(Rect::new(area.x, y, margin, 1), buffer);
+        for (column, &(_, unit)) in units.iter().enumerate() {
+            let (value, middle) = (values[unit], middle(column));
+            let halves = ((value.abs() / largest).min(1.0) * 2.0 * arm as f32).round() as usize;
+            let (bar, number) = ("█".repeat(halves / 2), clip(&significant(value.into(), 2), arm));
+            let (bar, bar_start, number_start) = match value < 0.0 {
+                true => (
+                    format!("{}{bar}", "▐".repeat(halves % 2)),
+                    middle - halves.div_ceil(2) as u16,
+                    middle + 1,
+                ),
+                false => (
+                    format!("{bar}{}", "▌".repeat(halves % 2)),
+                    middle + 1,
+                    middle - number.chars().count() as u16,
+                ),
+            };
+            buffer.set_string(bar_start, y, bar, theme.class(usize::from(value >= 0.0)));
+            buffer.set_string(middle, y, "│", theme.faint());
+            buffer.set_string(number_start, y, number, theme.muted());
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Review: samples beside their predicted and true labels, or the confusion matrix.
+
+use perceptui::data::UNLABELLED;
+use perceptui::text::{counted, grouped, percent};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+use ratatui::widgets::Widget;
+
+use super::{geometry, popup, rows, say, tiles};
+use crate::tui::app::{App, Entry, Experiment, Filter, Sort};
+use crate::tui::terminal::Placement;
+use crate::tui::widget::{Matrix, caption, clip, panel};
+
+pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) -> Vec<Placement> {
+    let Experiment { review, look, .. } = experiment;
+    let grid = geometry::review_grid(&app.screen, &look.data);
+    let first = if review.is_enlarged { review.cursor } else { review.cursor / grid.page() * grid.page() };
+    let count = if review.is_enlarged { 1 } else { grid.page() };
+    let entries: Vec<Entry> =
+        (first..first + count).map_while(|position| review.entry(look, position)).collect();
+    match (&review.judging, review.matrix, look.data.picture_format()) {
+        (Some(job), ..) => popup::progress(app, job.stage(), "t goes back", area, buffer),
+        (_, Some(cursor), _) => matrix(app, experiment, cursor, area, buffer),
+        _ if entries.is_empty() => {
+            say("No sample fits this filter: f changes it.", app.screen.theme.muted(), area, buffer)
+        }
+        (_, _, Some(_)) => {
+            let places: Vec<Rect> = if review.is_enlarged { vec![area] } else { grid.tiles(area).collect() };
+            return tiles::draw(app, experiment, &entries, &places, review.cursor - first, buffer);
+        }
+        _ if review.is_enlarged => rows::enlarged(app, experiment, &entries[0], area, buffer),
+        _ => rows::list(app, experiment, &entries, review.cursor - first, area, buffer),
+    }
+    Vec::new()
+}
+
+fn matrix(
+    app: &App,
+    Experiment { review, look, .. }: &Experiment,
+    (truth, answer): (usize, usize),
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let (theme, confusion, classes) = (app.screen.theme, review.confusion(look), &look.data.classes);
+    let reading = format!(
+        "true {}, predicted {}: {} of {} · enter shows them",
+        clip(&classes[truth], 24),
+        clip(&classes[answer], 24),
+        grouped(confusion.0[[truth, answer]]),
+        grouped(confusion.support(truth)),
+    );
+    let block = panel(theme, "Confusion")
+        .title(caption(Line::styled("predicted →", theme.faint())).right_aligned())
+        .title_bottom(caption(reading));
+    Matrix { confusion: &confusion, classes, cursor: Some((truth, answer)), theme }
+        .render(block.inner(area), buffer);
+    block.render(area, buffer);
+}
+
+/// For the header.
+pub fn summary(app: &App, Experiment { review, look, .. }: &Experiment) -> Vec<String> {
+    let (data, confusion) = (&look.data, review.confusion(look));
+    let samples = review.samples(data);
+    let score = match confusion.samples() {
+        _ if data.labels_of(samples).iter().all(|&label| label == UNLABELLED) => {
+            format!("{} of {} labelled", grouped(confusion.samples()), grouped(samples.len()))
+        }
+        0 => counted(samples.len(), "sample"),
+        all => format!("{} of {} right", grouped(confusion.right()), grouped(all)),
+    };
+    let name = |class: u32| clip(&data.classes[class as usize], 12);
+    let filter = match review.filter {
+        Filter::All => None,
+        Filter::Mistakes => Some("mistakes".into()),
+        Filter::Class(class) => Some(name(class)),
+        Filter::Cell(truth, answer) => Some(format!("{} as {}", name(truth), name(answer))),
+    };
+    let page = geometry::review_grid(&app.screen, data).page();
+    let place = match review.order.len() {
+        count if review.is_enlarged => format!("{}/{count}", review.cursor + 1),
+        count => format!("page {}/{}", review.cursor / page + 1, count.div_ceil(page).max(1)),
+    };
+    [Some(score), filter, review.matrix.is_none().then_some(place)].into_iter().flatten().collect()
+}
+
+/// For the status line: which set this is, and in what order.
+pub fn remark(Experiment { review, look, live, .. }: &Experiment) -> Option<String> {
+    let order = match review.sort {
+        Sort::Number => "by number",
+        Sort::Worst if review.shows_training => "most suspect label first",
+        Sort::Worst => "most confident mistake first",
+        Sort::LeastSure => "least sure first",
+    };
+    let set = match (review.shows_training, live) {
+        (true, _) => "training set, judged by held-out folds",
+        (false, Some(_)) => "test set",
+        (false, None) => "saved model",
+    };
+    let view = if review.shows_model_view { " · as the model sees it" } else { "" };
+    let accuracies = (look.test.confusion.accuracy(), review.confusion(look).accuracy());
+    let changed = match accuracies {
+        (Some(before), Some(after))
+            if !review.shows_training && review.confusion(look) != look.test.confusion =>
+        {
+            format!(" · {} before your changes, {} after", percent(before), percent(after))
+        }
+        _ => String::new(),
+    };
+    review.judging.is_none().then(|| format!("{set}, {order}{view}{changed}"))
+}

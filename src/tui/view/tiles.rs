@@ -1,0 +1,130 @@
+//! Review's pictures, each in a tile with its labels.
+
+use perceptui::data::UNLABELLED;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span, Text};
+use ratatui::widgets::{BorderType, Widget};
+use unicode_width::UnicodeWidthStr;
+
+use super::plot::sureness;
+use super::say;
+use crate::tui::app::{App, Entry, Experiment, Sight};
+use crate::tui::terminal::{Images, Placement};
+use crate::tui::theme::Theme;
+use crate::tui::widget::{caption, clip, panel, picture};
+
+/// The sign for right, wrong or not known, and its colour.
+pub fn sign(entry: &Entry, theme: Theme) -> (char, Style) {
+    match entry.label {
+        Some(label) if label == entry.verdict.class => ('✓', theme.right()),
+        Some(_) => ('✗', theme.wrong()),
+        None => ('?', theme.muted()),
+    }
+}
+
+/// The true label, or why there is none.
+pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
+    let data = &experiment.look.data;
+    match (entry.label, data.classes.get(data.labels[entry.sample as usize] as usize)) {
+        (Some(label), Some(given)) if entry.is_edited => {
+            format!("{} (was {given})", data.classes[label as usize])
+        }
+        (Some(label), _) => data.classes[label as usize].clone(),
+        (None, Some(given)) => format!("{given} (excluded)"),
+        (None, None) => "not labelled".into(),
+    }
+}
+
+pub fn labels(entry: &Entry, experiment: &Experiment, theme: Theme, width: usize) -> [Line<'static>; 2] {
+    let (look, (sign, style)) = (&experiment.look, sign(entry, theme));
+    let sureness = sureness(experiment.review.judge(look), entry.verdict);
+    let class = &look.data.classes[entry.verdict.class as usize];
+    // Where there is no room for both, a margin goes down to the second line.
+    let is_below = class.width().min(8) + sureness.len() + 13 > width;
+    let (first, second) = if is_below {
+        (String::new(), format!(" {sureness}"))
+    } else {
+        (format!(" {sureness}"), String::new())
+    };
+    let predicted = clip(class, width.saturating_sub(12 + first.len()));
+    let is_known = entry.label.is_some() || look.data.labels[entry.sample as usize] != UNLABELLED;
+    let truth = clip(&truth(entry, experiment), width.saturating_sub(7 + second.len()));
+    let truth = Span::styled(
+        truth,
+        if entry.is_edited {
+            theme.notice()
+        } else if is_known {
+            Style::new()
+        } else {
+            theme.muted()
+        },
+    );
+    let muted = |text: String| Span::styled(text, theme.muted());
+    [
+        Line::from_iter([
+            Span::styled(format!("{sign} "), style),
+            muted("predicted ".into()),
+            Span::styled(predicted, style),
+            muted(first),
+        ]),
+        Line::from_iter([muted(if is_known { "  true " } else { "  " }.into()), truth, muted(second)]),
+    ]
+}
+
+pub fn draw(
+    app: &App,
+    experiment: &Experiment,
+    entries: &[Entry],
+    places: &[Rect],
+    cursor: usize,
+    buffer: &mut Buffer,
+) -> Vec<Placement> {
+    let (screen, data, review) = (&app.screen, &experiment.look.data, &experiment.review);
+    let theme = screen.theme;
+    let images = if review.is_enlarged { screen.images } else { screen.grid_images };
+    // Real pictures would show through anything drawn over them.
+    let images = if images.is_graphic() && (app.popup.is_some() || app.is_waiting()) {
+        theme.text_images()
+    } else {
+        images
+    };
+    let (mut placements, mut is_complete) = (Vec::new(), true);
+    for (place, (entry, &area)) in entries.iter().zip(places).enumerate() {
+        let number = format!("#{}", entry.number);
+        let path = data.samples.path(entry.sample).filter(|_| review.is_enlarged);
+        let name = path.map_or_else(|| data.samples.name(entry.sample), |path| path.display().to_string());
+        let name = clip(&name, usize::from(area.width).saturating_sub(number.len() + 7));
+        let mut block =
+            panel(theme, name).title(caption(Line::styled(number, theme.muted())).right_aligned());
+        if place == cursor && !review.is_enlarged {
+            block = block.border_type(BorderType::Thick).border_style(theme.accent());
+        }
+        let [frame, words] =
+            block.inner(area).layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(2)]));
+        block.render(area, buffer);
+        let labels = Text::from_iter(labels(entry, experiment, theme, usize::from(words.width)));
+        let indent = if review.is_enlarged {
+            words.width.saturating_sub(labels.width() as u16) / 2
+        } else {
+            u16::from(words.width >= 28)
+        };
+        labels.render(Rect { x: words.x + indent, width: words.width - indent, ..words }, buffer);
+
+        match app.gallery.sight(data, entry.sample, review.is_enlarged, review.shows_model_view) {
+            Sight::Ready(picture) => {
+                let area = picture::fit(frame, picture.dimensions(), screen.cell);
+                match images {
+                    Images::Blocks => picture::blocks(&picture, area, buffer),
+                    Images::Ascii => picture::ramp(&picture, area, buffer, theme),
+                    _ => placements.extend((!area.is_empty()).then_some(Placement { area, picture, images })),
+                }
+            }
+            Sight::Coming => is_complete = false,
+            Sight::Failed(why) => say(&why, theme.muted(), frame, buffer),
+        }
+    }
+    // A page is printed once, when all of it is there.
+    if is_complete { placements } else { Vec::new() }
+}

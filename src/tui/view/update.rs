@@ -1,0 +1,88 @@
+//! The arithmetic of one update, in a few lines.
+
+use perceptui::model::{ModelKind, cost};
+use perceptui::text::{exact, significant};
+use ratatui::text::{Line, Span};
+
+use super::network::input_names;
+use crate::tui::app::{Experiment, Live};
+use crate::tui::theme::Theme;
+use crate::tui::widget::{clip, pad};
+use crate::tui::worker::Update;
+
+const SHOWN_WEIGHTS: usize = 2;
+
+/// The panel's title and its lines.
+pub fn lines(
+    theme: Theme,
+    experiment: &Experiment,
+    live: &Live,
+    update: &Update,
+    width: usize,
+) -> (String, Vec<Line<'static>>) {
+    let (data, Update { number, samples, before }) = (&experiment.look.data, update);
+    let (old, new) = (&before.layers[0], &experiment.look.network.layers[0]);
+    let figure = |value: f32| significant(value.into(), 3);
+    let named = width.saturating_sub(18).clamp(9, 14);
+    let line = |name: &str, text: String| {
+        Line::from_iter([
+            Span::styled(pad(name, named) + " ", theme.muted()),
+            Span::raw(clip(&text, width - named - 1)),
+        ])
+    };
+
+    // Of a batch, the sample that the model was most wrong about.
+    let all_scores = before.map_scores(&*data.samples, &samples[..samples.len().min(512)], <[f32]>::to_vec);
+    let belief = |&(&sample, scores): &(&u32, &Vec<f32>)| {
+        cost::probabilities(scores).nth(data.labels[sample as usize] as usize).unwrap_or(0.0)
+    };
+    let (&sample, scores) = samples
+        .iter()
+        .zip(&all_scores)
+        .min_by(|one, other| belief(one).total_cmp(&belief(other)))
+        .expect("an update has samples");
+    let (class, label) = (cost::class(before.kind, scores), data.labels[sample as usize] as usize);
+    let inputs = data.samples.inputs(sample);
+
+    // Of many weights, those that moved most.
+    let moves = (&new.weights() - &old.weights()).mapv(f32::abs);
+    let unit = (0..old.units())
+        .max_by(|&one, &other| moves.row(one).sum().total_cmp(&moves.row(other).sum()))
+        .unwrap_or(0);
+    let mut shown: Vec<usize> = (0..old.inputs()).collect();
+    shown.sort_by(|&one, &other| moves[[unit, other]].total_cmp(&moves[[unit, one]]));
+    shown.truncate(SHOWN_WEIGHTS);
+    shown.sort_unstable();
+
+    let (rate, optimizer) = (exact(live.controls.rate), live.snapshot.run().state.settings.optimizer);
+    let rule = match (before.kind, scores.len()) {
+        (ModelKind::Perceptron, 1) => format!("w += {rate} × ({label} − {class}) × x"),
+        (ModelKind::Perceptron, _) => format!("w {}= {rate} × x", if unit == label { '+' } else { '−' }),
+        _ => format!(
+            "w −= {rate} × {}",
+            if optimizer.moments() == 0 { "mean gradient".into() } else { format!("{optimizer}'s step") }
+        ),
+    };
+    let names = input_names(data);
+    let change = |from: f32, to: f32| format!("{} → {}", figure(from), figure(to));
+    let mut lines = vec![
+        line(
+            if samples.len() == 1 { "x" } else { "worst x" },
+            shown.iter().map(|&input| figure(inputs[input])).collect::<Vec<_>>().join(", "),
+        ),
+        line("score", figure(scores[class.min(scores.len() - 1)])),
+        line("predicted", format!("{} {}", data.classes[class], if class == label { '✓' } else { '✗' })),
+        line("true", data.classes[label].clone()),
+        Line::styled(clip(&rule, width), theme.accent()),
+    ];
+    lines.extend(shown.iter().map(|&input| {
+        line(&names[input], change(old.weights()[[unit, input]], new.weights()[[unit, input]]))
+    }));
+    lines.push(line("bias", change(old.bias[unit], new.bias[unit])));
+    let batch = (samples.len() > 1).then(|| format!(" · batch of {}", samples.len()));
+    let which = (old.units() > 1).then(|| format!(" · unit {}", unit + 1));
+    (
+        clip(&format!("Update {number}{}{}", batch.unwrap_or_default(), which.unwrap_or_default()), width),
+        lines,
+    )
+}

@@ -1,0 +1,134 @@
+//! Ranges with round ends, and axes with round ticks.
+
+use perceptui::text::significant;
+use perceptui::train::step_along_ladder;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use crate::tui::theme::Theme;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    pub low: f64,
+    pub high: f64,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Plain,
+    Whole,
+    Percent,
+    Logarithmic,
+}
+
+/// The smallest of 1, 2, 5, 10 that is not below `value`.
+fn round_up(value: f64) -> f64 {
+    step_along_ladder(value * 0.999, true)
+}
+
+impl Range {
+    /// Round numbers on either side of these.
+    pub fn around(low: f64, high: f64) -> Self {
+        let margin =
+            if high - low > 1e-9 * high.abs().max(1e-30) { 0.0 } else { high.abs().max(1.0) / 100.0 };
+        let (low, high) = (low - margin, high + margin);
+        let step = round_up((high - low) / 12.0);
+        Self { low: (low / step).floor() * step, high: (high / step).ceil() * step, kind: Kind::Plain }
+    }
+
+    pub fn iterations(count: u64) -> Self {
+        Self { low: 0.0, high: count.max(1) as f64, kind: Kind::Whole }
+    }
+
+    /// For the errors of these values.
+    pub fn of_errors(values: impl Iterator<Item = f32>) -> Self {
+        Self { kind: Kind::Percent, ..Self::around(0.0, values.fold(0.01, f32::max).into()) }
+    }
+
+    pub fn of_costs(values: impl Iterator<Item = f32> + Clone, is_logarithmic: bool) -> Self {
+        let positive = values.map(f64::from).filter(|&value| value > 0.0);
+        let high = positive.clone().reduce(f64::max).unwrap_or(1.0);
+        if !is_logarithmic {
+            return Self::around(0.0, high);
+        }
+        let low = positive.fold(high / 2.0, f64::min).max(high / 1e8);
+        Self { low: 10_f64.powf(low.log10().floor()), high: round_up(high), kind: Kind::Logarithmic }
+    }
+
+    /// How far along the range `value` lies, from 0 to 1 if it is inside.
+    pub fn share(self, value: f64) -> f64 {
+        match self.kind {
+            Kind::Logarithmic => (value.max(self.low) / self.low).ln() / (self.high / self.low).ln(),
+            _ => (value - self.low) / (self.high - self.low),
+        }
+    }
+
+    pub fn at(self, share: f64) -> f64 {
+        self.low + share * (self.high - self.low)
+    }
+
+    /// About `count` round values, at most, with their labels.
+    fn ticks(self, count: usize) -> Vec<(f64, String)> {
+        let count = count.max(2) as f64;
+        let values: Vec<f64> = if self.kind == Kind::Logarithmic {
+            let powers = self.low.log10().round() as i32..=(self.high.log10() + 1e-9).floor() as i32;
+            let stride = (powers.clone().count() as f64 / count).ceil() as usize;
+            powers.step_by(stride.max(1)).map(|power| 10_f64.powi(power)).collect()
+        } else {
+            let step = round_up((self.high - self.low) / count).max(if self.kind == Kind::Whole {
+                1.0
+            } else {
+                0.0
+            });
+            let (first, last) =
+                ((self.low / step - 1e-6).ceil() as i64, (self.high / step + 1e-6).floor() as i64);
+            (first..=last).take(50).map(|multiple| multiple as f64 * step).collect()
+        };
+        let label = |value: f64| match self.kind {
+            Kind::Percent => format!("{}%", significant(value * 100.0, 4)),
+            _ => significant(value, 11),
+        };
+        values.into_iter().map(|value| (value, label(value))).collect()
+    }
+}
+
+/// Draws the axes along the left and the bottom of `area`, and returns the room inside them.
+pub fn draw(buffer: &mut Buffer, area: Rect, [x, y]: [Range; 2], theme: Theme) -> Rect {
+    let height = area.height.saturating_sub(2);
+    let y_ticks = y.ticks((usize::from(height) / 3).min(8));
+    // Wide enough for most labels, so that the plot does not shift when they change.
+    let margin = y_ticks.iter().map(|(_, label)| label.len() as u16).max().unwrap_or(0).max(4);
+    let inner = Rect::new(area.x + margin + 1, area.y, area.width.saturating_sub(margin + 2), height);
+    if inner.is_empty() {
+        return Rect::default();
+    }
+    let (left, bottom) = (inner.x - 1, inner.bottom());
+    for row in inner.top()..bottom {
+        buffer.set_string(left, row, "│", theme.faint());
+    }
+    buffer.set_string(left, bottom, format!("└{}", "─".repeat(inner.width.into())), theme.faint());
+    let cell = |share: f64, cells: u16| ((share * f64::from(cells)) as u16).min(cells - 1);
+    for (value, label) in y_ticks {
+        let share = y.share(value);
+        let (row, mark) =
+            if share < 1e-6 { (bottom, "┴") } else { (inner.y + cell(1.0 - share, height), "┤") };
+        buffer.set_string(left - label.len() as u16, row, label, theme.muted());
+        buffer.set_string(left, row, mark, theme.faint());
+    }
+    let mut free_from = area.x;
+    for (value, label) in x.ticks((usize::from(inner.width) / 9).min(10)) {
+        let share = x.share(value);
+        let column = if share < 1e-6 { left } else { inner.x + cell(share, inner.width) };
+        let start = column
+            .saturating_sub(label.len() as u16 / 2)
+            .min(area.right().saturating_sub(label.len() as u16));
+        let crossing = if buffer[(column, bottom)].symbol() == "┴" { "┼" } else { "├" };
+        buffer.set_string(column, bottom, if column == left { crossing } else { "┬" }, theme.faint());
+        if start >= free_from {
+            buffer.set_string(start, bottom + 1, &label, theme.muted());
+            free_from = start + label.len() as u16 + 1;
+        }
+    }
+    inner
+}

@@ -1,0 +1,75 @@
+//! Curves over the iterations of a run, with axes.
+
+use perceptui::train::Point;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::widgets::Widget;
+
+use super::axes::{self, Range};
+use super::canvas::Canvas;
+use crate::tui::theme::Theme;
+
+/// The horizontal axis that every curve of a run shares, and the moments marked on it.
+#[derive(Clone, Default)]
+pub struct Timeline {
+    pub iterations: u64,
+    /// Where a setting was changed.
+    pub changes: Vec<f64>,
+    pub cursor: Option<u64>,
+}
+
+impl Timeline {
+    fn column(&self, iteration: f64, width: u16) -> u16 {
+        ((iteration / self.iterations.max(1) as f64 * f64::from(width)) as u16).min(width.saturating_sub(1))
+    }
+
+    /// Draws the changes and the cursor in the cells of `area` that are still blank.
+    pub(super) fn mark(&self, buffer: &mut Buffer, area: Rect, theme: Theme) {
+        let changes = self.changes.iter().map(|&at| (at, "┊", theme.notice()));
+        let cursor = self.cursor.map(|iteration| ((iteration as f64 - 0.5).max(0.0), "│", theme.accent()));
+        for (at, symbol, style) in cursor.into_iter().chain(changes).filter(|_| !area.is_empty()) {
+            for row in area.top()..area.bottom() {
+                let cell = &mut buffer[(area.x + self.column(at, area.width), row)];
+                if cell.symbol() == " " {
+                    cell.set_symbol(symbol);
+                }
+                cell.set_style(style);
+            }
+        }
+    }
+}
+
+pub struct Curve<'a> {
+    pub points: &'a [Point],
+    pub style: Style,
+    pub is_dotted: bool,
+}
+
+/// Later curves lie over earlier ones.
+pub struct Chart<'a> {
+    pub curves: Vec<Curve<'a>>,
+    pub range: Range,
+    pub timeline: &'a Timeline,
+    pub theme: Theme,
+}
+
+impl Widget for Chart<'_> {
+    fn render(self, area: Rect, buffer: &mut Buffer) {
+        let time = Range::iterations(self.timeline.iterations);
+        let inner = axes::draw(buffer, area, [time, self.range], self.theme);
+        let mut canvas = Canvas::new(inner);
+        for Curve { points, style, is_dotted } in self.curves {
+            let mut previous = None;
+            for point in points.iter().take_while(|point| point.iteration <= self.timeline.iterations) {
+                let [low, high, last] = [point.low, point.high, point.value].map(|value| {
+                    canvas.locate(time.share(point.iteration as f64), self.range.share(value.into()))
+                });
+                canvas.line(previous.replace(last).unwrap_or(last), last, style, is_dotted);
+                canvas.line(low, high, style, is_dotted);
+            }
+        }
+        canvas.render(buffer);
+        self.timeline.mark(buffer, inner, self.theme);
+    }
+}

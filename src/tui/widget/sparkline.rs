@@ -1,0 +1,60 @@
+//! A whole run as a row of bars.
+
+use perceptui::train::Point;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::widgets::{self, Widget};
+
+use super::canvas::Canvas;
+use super::{Range, Timeline};
+use crate::tui::theme::Theme;
+
+pub struct Sparkline<'a> {
+    pub points: &'a [Point],
+    /// The run before, drawn faintly where the bars leave room.
+    pub earlier: &'a [Point],
+    pub range: Range,
+    pub timeline: &'a Timeline,
+    pub style: Style,
+    pub theme: Theme,
+}
+
+impl Sparkline<'_> {
+    /// For each of `count` columns that the run has reached, its highest value as a share of the range.
+    fn heights(&self, points: &[Point], count: usize) -> Vec<f64> {
+        let reach = |column: usize| column as f64 * self.timeline.iterations as f64 / count as f64;
+        let height = |column: usize| {
+            let rest = &points[points.partition_point(|point| point.iteration as f64 <= reach(column))..];
+            let within = rest.iter().skip(1).take_while(|point| point.iteration as f64 <= reach(column + 1));
+            Some(self.range.share(within.fold(rest.first()?.high, |high, point| high.max(point.high)).into()))
+        };
+        (0..count).map_while(height).collect()
+    }
+}
+
+impl Widget for Sparkline<'_> {
+    fn render(self, area: Rect, buffer: &mut Buffer) {
+        let mut canvas = Canvas::new(area);
+        for (column, height) in self.heights(self.earlier, canvas.size().0).into_iter().enumerate() {
+            canvas.dot((column, canvas.locate(0.0, height).1), self.theme.muted());
+        }
+        let eighths = 8 * u64::from(area.height);
+        // Even zero gets a sliver, so that the bars always show how far the run has come.
+        let bars = self
+            .heights(self.points, area.width.into())
+            .into_iter()
+            .map(|height| ((height * eighths as f64).round() as u64).max(1));
+        let mut own = Buffer::empty(area);
+        widgets::Sparkline::default()
+            .data(bars.collect::<Vec<_>>())
+            .max(eighths)
+            .style(self.style)
+            .render(area, &mut own);
+        canvas.render(buffer);
+        for position in area.positions().filter(|&position| own[position].symbol() != " ") {
+            buffer[position] = own[position].clone();
+        }
+        self.timeline.mark(buffer, area, self.theme);
+    }
+}

@@ -1,0 +1,349 @@
+//! An experiment's runs, and the work of moving the current one along.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use perceptui::model::Network;
+use perceptui::store::{Keeper, Summary};
+use perceptui::train::{Advice, Knob, Position, Reach, Settings, Timeline, Trainer};
+
+use super::pace::Schedule;
+use super::run::Run;
+use super::snapshot::Cursor;
+use super::{Command, Controls, Look, Pace, Snapshot, Update};
+
+/// How long the worker goes without looking for commands.
+const SLICE: Duration = Duration::from_millis(8);
+/// Older runs leave the screen, though not the disk, beyond this many or this much memory.
+const MOST_RUNS: usize = 40;
+const MOST_BYTES: usize = 400_000_000;
+
+/// A replay of the current run up to an earlier iteration.
+pub(super) struct Rewind {
+    pub iteration: u64,
+    pub trainer: Trainer,
+    /// Commands that wait for the replay to get there.
+    pub deferred: Vec<Command>,
+}
+
+/// Where a paused run has been told to step to.
+pub(super) enum Goal {
+    Iteration(u64),
+    Update { updates: u64, batch: Vec<u32>, before: Network },
+}
+
+pub(super) struct Sweep {
+    pub waiting: VecDeque<Settings>,
+    /// The number of its first run.
+    pub first: usize,
+}
+
+pub struct Session {
+    pub(super) runs: Vec<Run>,
+    pub(super) current: usize,
+    pub(super) paused: bool,
+    pub(super) pace: Pace,
+    pub(super) schedule: Schedule,
+    pub(super) timeline: Timeline,
+    pub(super) rewind: Option<Rewind>,
+    pub(super) goal: Option<Goal>,
+    pub(super) update: Option<Arc<Update>>,
+    pub(super) sweep: Option<Sweep>,
+    pub(super) saves: bool,
+    pub(super) commands_obeyed: u64,
+    pub(super) has_news: bool,
+    /// Where finished runs go, and the run and place that was last written there.
+    out: Option<(PathBuf, Option<(usize, Position)>)>,
+    /// The newest look, the run and place it is of, and when there will be time for another.
+    look: Option<(Arc<Look>, (usize, Position), Instant)>,
+    message: (u64, String),
+    save_failure: Option<String>,
+    pub(super) remarks: Vec<String>,
+}
+
+impl Session {
+    pub fn new(
+        trainer: Trainer,
+        keeper: Keeper,
+        out: Option<PathBuf>,
+        (paused, saves): (bool, bool),
+    ) -> Self {
+        Self {
+            runs: vec![Run::new(1, None, trainer, keeper)],
+            current: 0,
+            paused,
+            pace: Pace::USUAL,
+            schedule: Schedule::default(),
+            timeline: Timeline::default(),
+            rewind: None,
+            goal: None,
+            update: None,
+            sweep: None,
+            saves,
+            commands_obeyed: 0,
+            has_news: true,
+            out: out.map(|path| (path, None)),
+            look: None,
+            message: (0, String::new()),
+            save_failure: None,
+            remarks: Vec::new(),
+        }
+    }
+
+    pub(super) fn run(&mut self) -> &mut Run {
+        &mut self.runs[self.current]
+    }
+
+    /// The trainer whose weights the screen shows.
+    pub(super) fn viewed(&self) -> &Trainer {
+        self.rewind.as_ref().map_or(&self.runs[self.current].trainer, |rewind| &rewind.trainer)
+    }
+
+    pub(super) fn tell(&mut self, message: impl Into<String>) {
+        self.message = (self.message.0 + 1, message.into());
+    }
+
+    pub fn has_news(&self) -> bool {
+        self.has_news
+    }
+
+    pub(super) fn is_replaying(&self) -> bool {
+        self.rewind.as_ref().is_some_and(|rewind| {
+            rewind.trainer.state().is_running()
+                && rewind.trainer.state().position.iteration < rewind.iteration
+        })
+    }
+
+    fn is_working(&self) -> bool {
+        let is_training = self.rewind.is_none()
+            && self.viewed().state().is_running()
+            && (!self.paused || self.goal.is_some());
+        is_training || self.is_replaying()
+    }
+
+    /// Works for a moment. Says how long to wait before the next, or `None` for until a command.
+    pub fn work(&mut self) -> Option<Duration> {
+        let started = Instant::now();
+        while self.is_working() {
+            let now = Instant::now();
+            if now >= started + SLICE {
+                return Some(Duration::ZERO);
+            }
+            let is_paced = self.rewind.is_none()
+                && self.goal.is_none()
+                && self.sweep.is_none()
+                && self.pace != Pace::UNLIMITED;
+            let wait = if is_paced {
+                self.schedule.wait(&self.runs[self.current].trainer, self.pace, now)
+            } else {
+                Duration::ZERO
+            };
+            if !wait.is_zero() {
+                // Waking for each of many small steps would cost more than the steps.
+                return Some(wait.max(SLICE));
+            }
+            self.has_news = true;
+            if let Some(rewind) = &mut self.rewind {
+                rewind.trainer.step(Reach::Stretch);
+                if !self.is_replaying() {
+                    self.obey_deferred();
+                }
+            } else {
+                self.step(is_paced);
+            }
+        }
+        None
+    }
+
+    fn step(&mut self, is_paced: bool) {
+        let run = &mut self.runs[self.current];
+        // After its first few hundred, a perceptron's updates come too fast to be seen one by one.
+        let is_watched =
+            (is_paced && run.trainer.state().updates < 500) || matches!(self.goal, Some(Goal::Update { .. }));
+        run.step(if is_watched { Reach::Update } else { Reach::Stretch }, &mut self.timeline);
+        let state = run.trainer.state();
+        match self.goal.take() {
+            Some(Goal::Update { updates, batch, before }) if state.updates > updates => {
+                let samples = if batch.len() == 1 { vec![run.trainer.latest_sample()] } else { batch };
+                self.update = Some(Arc::new(Update { number: state.updates, samples, before }));
+            }
+            Some(Goal::Update { .. }) if !state.is_learning() => {
+                self.tell("no update: every sample is classified correctly")
+            }
+            Some(Goal::Iteration(iteration)) if state.position.iteration >= iteration => {}
+            unreached => self.goal = unreached,
+        }
+        if !self.viewed().state().is_running() {
+            self.ended();
+        } else if self.run().keeper.is_due() {
+            self.save();
+        }
+    }
+
+    /// The current run has finished or diverged.
+    pub(super) fn ended(&mut self) {
+        self.goal = None;
+        self.put_away();
+        let Some(sweep) = &mut self.sweep else { return self.deliver() };
+        if let Some(settings) = sweep.waiting.pop_front() {
+            let course = self.viewed().course().clone();
+            return self.begin(Trainer::new(&course, settings, Vec::new()), None);
+        }
+        let first = sweep.first;
+        let swept = (0..self.runs.len()).filter(|&place| self.runs[place].info.number >= first);
+        let best = swept.rev().max_by_key(|&place| self.runs[place].info.merit).unwrap_or(self.current);
+        self.sweep = None;
+        self.switch_to(best);
+        self.deliver();
+    }
+
+    /// Gives the current run its exact figures, and saves it.
+    pub(super) fn put_away(&mut self) {
+        self.rewind = None;
+        let look = self.look(true);
+        self.run().describe(Some(&look));
+        self.save();
+    }
+
+    fn save(&mut self) {
+        if let Some(saved) = self.run().save() {
+            self.save_failure = saved.err().map(|cause| format!("the run was not saved: {cause}"));
+        }
+    }
+
+    /// Writes a finished run to the place that `--out` names.
+    pub(super) fn deliver(&mut self) {
+        let (state, number) = (self.viewed().state(), self.runs[self.current].info.number);
+        let mark = Some((number, state.position));
+        if let Some((path, _)) =
+            self.out.clone().filter(|(_, written)| state.is_finished() && *written != mark)
+            && self.write(&path)
+        {
+            self.out = Some((path, mark));
+        }
+    }
+
+    pub(super) fn switch_to(&mut self, place: usize) {
+        (self.current, self.timeline, self.goal, self.update) = (place, Timeline::default(), None, None);
+        self.schedule.restart();
+    }
+
+    /// Makes `trainer` the current run. The one before has been put away.
+    pub(super) fn begin(&mut self, trainer: Trainer, parent: Option<usize>) {
+        let number = self.runs.last().map_or(1, |run| run.info.number + 1);
+        // A run that never moved, or that this one only repeats, is not worth a row.
+        let (before, state) = (self.viewed().state(), trainer.state());
+        let is_repeated = before.settings == state.settings
+            && before.changes == state.changes
+            && Arc::ptr_eq(self.viewed().course(), trainer.course());
+        let parent = if is_repeated || (before.position == Position::default() && !before.diverged) {
+            self.runs.remove(self.current).info.parent
+        } else {
+            parent
+        };
+        let bytes = |run: &Run| 3 * run.trainer.state().bytes();
+        while self.runs.len() >= MOST_RUNS || self.runs.iter().map(bytes).sum::<usize>() > MOST_BYTES {
+            let worst = (0..self.runs.len()).min_by_key(|&place| self.runs[place].info.merit).unwrap_or(0);
+            self.runs.remove(worst);
+        }
+        self.runs.push(Run::new(number, parent, trainer, Keeper::new(self.saves)));
+        self.switch_to(self.runs.len() - 1);
+    }
+
+    /// The viewed weights, judged. Unless `at_rest`, an older look serves while a new one would
+    /// take more than a few percent of the training's time.
+    fn look(&mut self, at_rest: bool) -> Arc<Look> {
+        let mark = (self.runs[self.current].info.number, self.viewed().state().position);
+        let started = Instant::now();
+        if let Some((look, of, next)) = &self.look {
+            let is_fresh =
+                *of == mark && (look.train.is_some() || !at_rest) && !self.viewed().state().diverged;
+            if is_fresh || (!at_rest && of.0 == mark.0 && started < *next) {
+                return look.clone();
+            }
+        }
+        let trainer =
+            self.rewind.as_mut().map_or(&mut self.runs[self.current].trainer, |rewind| &mut rewind.trainer);
+        let data = trainer.course().data.clone();
+        let look = Arc::new(if at_rest {
+            let outcome = trainer.outcome();
+            Look::new(&data, outcome.network, Some((outcome.train, outcome.test)))
+        } else {
+            Look::new(&data, trainer.network(), None)
+        });
+        let has_spare_time = self.pace != Pace::UNLIMITED
+            && !self.schedule.wait(&self.runs[self.current].trainer, self.pace, started).is_zero();
+        self.look = Some((
+            look.clone(),
+            mark,
+            Instant::now() + started.elapsed() * if has_spare_time { 6 } else { 40 },
+        ));
+        look
+    }
+
+    pub fn snapshot(&mut self) -> Snapshot {
+        let is_working = self.is_working();
+        // The first snapshot is made on the screen's thread, so it is a quick one and another follows.
+        let is_first = self.look.is_none();
+        let look = self.look(!is_working && !is_first);
+        let newest = self.rewind.is_none().then_some(&*look);
+        self.run().describe(newest);
+        let is_replaying = self.is_replaying();
+        let cursor = self.rewind.as_mut().map(|rewind| Cursor {
+            iteration: rewind.iteration,
+            reached: rewind.trainer.state().position.iteration,
+            pass: rewind.trainer.state().last_pass,
+            test: if is_replaying { None } else { rewind.trainer.test() },
+        });
+        self.has_news = is_first;
+        let (state, head) = (self.viewed().state(), self.runs[self.current].trainer.state());
+        let advice = Advice::all(head, &look.data, look.train_accuracy(), &look.test.confusion);
+        Snapshot {
+            commands_obeyed: self.commands_obeyed,
+            controls: Controls {
+                rate: state.current(Knob::Lr),
+                iterations: head.settings.iterations,
+                paused: self.paused,
+                pace: self.pace,
+            },
+            runs: self.runs.iter().map(|run| run.info.clone()).collect(),
+            current: self.current,
+            advice: advice.first().copied().filter(|_| cursor.is_none()),
+            look,
+            cursor,
+            update: self.update.clone(),
+            sweep_left: self.sweep.as_ref().map_or(0, |sweep| sweep.waiting.len() + 1),
+            is_working,
+            message: self.message.clone(),
+            save_failure: self.save_failure.clone(),
+        }
+    }
+
+    /// Saves the current run, and says how things were left.
+    pub fn close(mut self) -> (Summary, Vec<String>) {
+        self.rewind = None;
+        // Before the summary's figures, which take a while on large data.
+        self.save();
+        self.deliver();
+        let Run { trainer, mut keeper, info } = self.runs.remove(self.current);
+        let mut summary = Summary::conclude(trainer, &mut keeper);
+        if let Some((path, written)) = self.out {
+            let is_current = written == Some((info.number, summary.state.position));
+            match written {
+                Some((number, at)) if !is_current => self.remarks.push(format!(
+                    "{} holds run {number} at iteration {}",
+                    path.display(),
+                    at.iteration
+                )),
+                _ => summary.out = Some((path, is_current)),
+            }
+        }
+        let others: Vec<&str> = self.runs.iter().filter_map(|run| run.keeper.name()).collect();
+        if !others.is_empty() {
+            self.remarks.push(format!("also saved: {}", perceptui::text::some_of(others, 12)));
+        }
+        (summary, self.remarks)
+    }
+}
