@@ -181,7 +181,7 @@ fn packed(sets: Vec<IdxSet>, will_split: bool, request: Request) -> Result<Pictu
 
     let count = sets.iter().map(|set| set.count).sum();
     progress.begin(format.activity(count), sets.len() as u64, false);
-    let mut pixels = vec![0; count * stored.bytes()];
+    let mut pixels = crate::kernel::zeros(count * stored.bytes());
     let (main, test) = pixels.split_at_mut(sets[0].bytes());
     let (main, test) =
         rayon::join(|| sets[0].read(main), || sets.get(1).map_or(Ok(()), |set| set.read(test)));

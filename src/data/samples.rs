@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Scaling;
 use super::picture::PictureFormat;
 use super::table::Table;
-use crate::kernel;
+use crate::kernel::{self, PAD};
 
 /// One row a sample. Pixels stay bytes, a quarter of the size, and are scaled as they are read.
 #[derive(Debug)]
@@ -22,6 +22,42 @@ pub enum Values {
 pub(super) fn row<T>(values: &Array2<T>, sample: u32) -> &[T] {
     let width = values.ncols();
     &values.as_slice().expect("rows are contiguous")[sample as usize * width..][..width]
+}
+
+#[inline(always)]
+fn gather<T: Copy + Into<f32>>(values: &Array2<T>, scaling: &Scaling, samples: &[u32], first: usize, out: ArrayViewMut2<f32>) {
+    let (all, width) = (values.as_slice().expect("rows are contiguous"), values.ncols());
+    let length = out.ncols().min(width - first);
+    let onward = |sample: u32| &all[sample as usize * width + first..];
+    let is_narrow = width <= 4 * PAD && out.ncols().is_multiple_of(PAD);
+    // Rows that follow each other are foreseen by the processor.
+    let is_scattered = samples.windows(2).take(4).any(|pair| pair[1].wrapping_sub(pair[0]) > 8);
+    let foresight = if !is_scattered { 0 } else if is_narrow { samples.len() } else { 4 };
+    samples.iter().take(foresight).for_each(|&sample| kernel::prefetch(&onward(sample)[..length]));
+    let rows = samples.iter().zip(kernel::rows_mut(out));
+    if let (true, &Scaling::All { factor }) = (is_narrow, scaling) {
+        // Whole vectors, with what lies past the row's end masked off, beat a loop with a tail.
+        for (&sample, out) in rows {
+            let Some(values) = onward(sample).get(..out.len()) else {
+                scaling.apply(&onward(sample)[..length], first, out);
+                continue;
+            };
+            for (chunk, (out, values)) in out.as_chunks_mut::<PAD>().0.iter_mut().zip(values.as_chunks::<PAD>().0).enumerate() {
+                let (real, values) = (length as i32 - (chunk * PAD) as i32, *values);
+                for lane in 0..PAD {
+                    let mask = u32::from((lane as i32) < real).wrapping_neg();
+                    out[lane] = f32::from_bits((values[lane].into() * factor).to_bits() & mask);
+                }
+            }
+        }
+        return;
+    }
+    for (place, (&sample, out)) in rows.enumerate() {
+        if let Some(&coming) = samples.get(place + foresight).filter(|_| is_scattered) {
+            kernel::prefetch(&onward(coming)[..length]);
+        }
+        scaling.apply(&onward(sample)[..length], first, out);
+    }
 }
 
 impl Values {
@@ -72,32 +108,12 @@ impl Samples {
     }
 
     /// Writes the model's inputs for `samples`, from number `first` on, into the rows of `out`.
-    pub fn gather(&self, samples: impl Iterator<Item = u32> + Clone, first: usize, out: ArrayViewMut2<f32>) {
-        #[inline(always)]
-        fn convert<T: Copy + Into<f32>>(
-            (values, scaling): (&Array2<T>, &Scaling),
-            samples: impl Iterator<Item = u32> + Clone,
-            first: usize,
-            out: ArrayViewMut2<f32>,
-        ) {
-            let (all, width) = (values.as_slice().expect("rows are contiguous"), values.ncols());
-            let length = out.ncols().min(width - first);
-            let row = |sample: u32| &all[sample as usize * width + first..][..length];
-            let foresight = (2048 / size_of_val(row(0))).clamp(3, 16);
-            let mut coming = samples.clone();
-            coming.by_ref().take(foresight).skip(1).for_each(|sample| kernel::prefetch(row(sample)));
-            for (sample, out) in samples.zip(kernel::rows_mut(out)) {
-                if let Some(sample) = coming.next() {
-                    kernel::prefetch(row(sample));
-                }
-                scaling.apply(row(sample), first, out);
-            }
-        }
+    pub fn gather(&self, samples: &[u32], first: usize, out: ArrayViewMut2<f32>) {
         kernel::vectorised(
             #[inline(always)]
             || match &self.values {
-                Values::Bytes(bytes) => convert((bytes, &self.scaling), samples, first, out),
-                Values::Floats(floats) => convert((floats, &self.scaling), samples, first, out),
+                Values::Bytes(bytes) => gather(bytes, &self.scaling, samples, first, out),
+                Values::Floats(floats) => gather(floats, &self.scaling, samples, first, out),
             },
         );
     }
@@ -109,7 +125,7 @@ impl Samples {
     /// The model's inputs for one sample.
     pub fn inputs(&self, sample: u32) -> Vec<f32> {
         let mut inputs = Array2::zeros((1, self.features()));
-        self.gather([sample].into_iter(), 0, inputs.view_mut());
+        self.gather(&[sample], 0, inputs.view_mut());
         inputs.into_raw_vec_and_offset().0
     }
 

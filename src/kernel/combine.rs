@@ -1,23 +1,15 @@
 //! `out[i] = start + Σₖ factors[i, k] × rows[k]`: the product `F R`, vectorised along the rows.
+//!
+//! Where most factors are zero, as for digits on black or after a `ReLU`, the rows that a whole tile
+//! would multiply by zero are skipped. The sums keep their order, so the result is the same.
 
 #![expect(unsafe_code, reason = "the shapes are checked once, so that the tiles need no bounds checks")]
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 use pulp::{Simd, WithSimd};
 
-use super::{PAD, row_stride};
-
-/// How many rows are summed at a time, so that their strip stays in the first cache.
-const DEPTH: usize = 256;
-
-/// What each row of the result starts from.
-#[derive(Clone, Copy)]
-pub enum Start<'a> {
-    Zero,
-    /// What the result held before.
-    Keep,
-    Bias(&'a [f32]),
-}
+use super::skipping::{GROUP, MOST_STEPS, Marks, TILE};
+use super::{PAD, Start, row_stride};
 
 /// `factors` may have any strides, so a transposed view costs nothing.
 pub fn combine(factors: ArrayView2<f32>, rows: ArrayView2<f32>, start: Start, out: ArrayViewMut2<f32>) {
@@ -34,11 +26,22 @@ pub(super) struct Combine<'a, 'b, 'c, 'd> {
 /// The corner of a tile in each matrix, and the strides from there.
 #[derive(Clone, Copy)]
 struct Corner {
-    factors: (*const f32, isize, isize),
+    factors: (*const f32, usize, usize),
     rows: (*const f32, usize),
     start: Option<(*const f32, usize)>,
     out: (*mut f32, usize),
-    depth: usize,
+}
+
+impl Corner {
+    /// The corner that is `down` rows and `across` columns further into the result.
+    #[inline(always)]
+    fn moved(mut self, down: usize, across: usize) -> Self {
+        self.factors.0 = self.factors.0.wrapping_add(down * self.factors.1);
+        self.rows.0 = self.rows.0.wrapping_add(across);
+        self.start = self.start.map(|(start, stride)| (start.wrapping_add(down * stride + across), stride));
+        self.out.0 = self.out.0.wrapping_add(down * self.out.1 + across);
+        self
+    }
 }
 
 impl WithSimd for Combine<'_, '_, '_, '_> {
@@ -49,67 +52,114 @@ impl WithSimd for Combine<'_, '_, '_, '_> {
         let Self { factors, rows, start, mut out } = self;
         let ((height, depth), width) = (factors.dim(), rows.ncols());
         assert!(depth > 0 && rows.nrows() == depth && out.dim() == (height, width), "shapes differ");
-        assert!(!matches!(start, Start::Bias(bias) if bias.len() < width), "the bias is short");
-        let rows_stride = row_stride(rows.dim(), rows.strides());
-        let out_stride = row_stride(out.dim(), out.strides());
-        let (down, across) = (factors.strides()[0], factors.strides()[1]);
-        let out = out.as_mut_ptr();
-
-        for first in (0..depth).step_by(DEPTH) {
-            let mut column = 0;
-            while column < width {
-                // With few rows of output, only a wide strip gives enough independent sums.
-                let vectors = match (width - column) / S::F32_LANES {
-                    8.. if height == 1 => 8,
-                    4.. if height <= 3 || S::REGISTER_COUNT >= 32 => 4,
-                    2.. => 2,
-                    _ => 1,
-                };
-                let mut i = 0;
-                while i < height {
-                    // SAFETY: row i, row `first` and this column exist by the loop bounds and the
-                    // checks above, and each arm takes no more rows or vectors than remain.
-                    i += unsafe {
-                        let out = out.add(i * out_stride + column);
-                        let corner = factors.as_ptr().offset(i as isize * down + first as isize * across);
-                        let at = Corner {
-                            factors: (corner, down, across),
-                            rows: (rows.as_ptr().add(first * rows_stride + column), rows_stride),
-                            start: match start {
-                                Start::Zero if first == 0 => None,
-                                Start::Bias(bias) if first == 0 => Some((bias.as_ptr().add(column), 0)),
-                                _ => Some((out.cast_const(), out_stride)),
-                            },
-                            out: (out, out_stride),
-                            depth: DEPTH.min(depth - first),
-                        };
-                        match (vectors, height - i) {
-                            (8, _) => tile::<S, 1, 8>(simd, at),
-                            (4, 6..) => tile::<S, 6, 4>(simd, at),
-                            (4, 3..) => tile::<S, 3, 4>(simd, at),
-                            (4, _) => tile::<S, 1, 4>(simd, at),
-                            (2, 4 | 7 | 8) => tile::<S, 4, 2>(simd, at),
-                            (2, 6..) => tile::<S, 6, 2>(simd, at),
-                            (2, 3..) => tile::<S, 3, 2>(simd, at),
-                            (2, _) => tile::<S, 1, 2>(simd, at),
-                            (_, 6..) => tile::<S, 6, 1>(simd, at),
-                            _ => tile::<S, 1, 1>(simd, at),
-                        }
-                    };
+        let [down, across] = [0, 1].map(|axis| usize::try_from(factors.strides()[axis]).expect("factors run forwards"));
+        let out = (out.as_mut_ptr(), row_stride(out.dim(), out.strides()));
+        let kept = Some((out.0.cast_const(), out.1));
+        let mut at = Corner {
+            factors: (factors.as_ptr(), down, across),
+            rows: (rows.as_ptr(), row_stride(rows.dim(), rows.strides())),
+            start: match start {
+                Start::Zero => None,
+                Start::Keep => kept,
+                Start::Bias(bias) => Some((bias[..width].as_ptr(), 0)),
+            },
+            out,
+        };
+        // A strip of this many rows stays in the first cache. If it is used only once, it is better
+        // to read along the rows, which the processor can foresee.
+        let most_steps = if height == 1 && width > 256 { 16 } else { MOST_STEPS };
+        let could_skip = height >= 2 * TILE && width >= 32 && depth >= 32 && (down == 1 || across == 1);
+        let mut list = [0; MOST_STEPS + 8];
+        for factors in factors.axis_chunks_iter(Axis(1), most_steps) {
+            let (depth, middle) = (factors.ncols(), height / 2);
+            let is_wanted = |&step: &usize| (middle..middle + TILE).any(|row| factors[[row, step]].to_bits() != 0);
+            let skips = could_skip && 4 * (0..depth).step_by(5).filter(is_wanted).count() < 3 * depth.div_ceil(5);
+            let sparse_rows = if skips { height - height % TILE } else { 0 };
+            // SAFETY: from `at` there are `height × depth` factors, `depth × width` of the rows and
+            // `height × width` of the result and its start, by the checks above. No step is marked
+            // beyond `depth`.
+            unsafe {
+                for first in (0..sparse_rows).step_by(GROUP) {
+                    let group = first..sparse_rows.min(first + GROUP);
+                    let marks = Marks::of(simd, factors.slice_axis(Axis(0), group.clone().into()));
+                    for i in group.step_by(TILE) {
+                        sparse(simd, at.moved(i, 0), width, marks.steps(i - first, depth, &mut list));
+                    }
                 }
-                column += vectors * S::F32_LANES;
+                dense(simd, at.moved(sparse_rows, 0), (height - sparse_rows, width), depth);
             }
+            at.factors.0 = at.factors.0.wrapping_add(depth * across);
+            at.rows.0 = at.rows.0.wrapping_add(depth * at.rows.1);
+            at.start = kept;
         }
     }
 }
 
-/// `TALL` rows by `WIDE` vectors of the result, summed in registers. Returns `TALL`.
+/// # Safety
+/// As for [`tile`], with [`TILE`] rows and `width` columns.
+#[inline(always)]
+unsafe fn sparse<S: Simd>(simd: S, at: Corner, width: usize, wanted: &[u8]) {
+    let mut column = 0;
+    while column < width {
+        let (at, steps) = (at.moved(0, column), wanted.iter().map(|&k| usize::from(k)));
+        // SAFETY: each arm takes no more vectors than remain.
+        let (_, vectors) = unsafe {
+            match (width - column) / S::F32_LANES {
+                8.. if S::REGISTER_COUNT >= 32 => tile::<S, TILE, 8>(simd, at, steps),
+                4.. => tile::<S, TILE, 4>(simd, at, steps),
+                2.. => tile::<S, TILE, 2>(simd, at, steps),
+                _ => tile::<S, TILE, 1>(simd, at, steps),
+            }
+        };
+        column += vectors * S::F32_LANES;
+    }
+}
+
+/// # Safety
+/// As for [`tile`], with this many rows, columns and steps.
+#[inline(always)]
+unsafe fn dense<S: Simd>(simd: S, at: Corner, (height, width): (usize, usize), depth: usize) {
+    let mut column = 0;
+    while column < width {
+        // With few rows of output, only a wide strip gives enough independent sums.
+        let vectors = match (width - column) / S::F32_LANES {
+            8.. if height <= 2 => 8,
+            4.. if height <= 3 || S::REGISTER_COUNT >= 32 => 4,
+            2.. => 2,
+            _ => 1,
+        };
+        let mut i = 0;
+        while i < height {
+            let (at, steps) = (at.moved(i, column), 0..depth);
+            // SAFETY: each arm takes no more rows or vectors than remain.
+            let (rows, _) = unsafe {
+                match (vectors, height - i) {
+                    (8, _) => tile::<S, 1, 8>(simd, at, steps),
+                    (4, 6..) if S::REGISTER_COUNT >= 32 => tile::<S, 6, 4>(simd, at, steps),
+                    (4, 3..) => tile::<S, 3, 4>(simd, at, steps),
+                    (4, _) => tile::<S, 1, 4>(simd, at, steps),
+                    (2, 4 | 7 | 8) => tile::<S, 4, 2>(simd, at, steps),
+                    (2, 6..) => tile::<S, 6, 2>(simd, at, steps),
+                    (2, 3..) => tile::<S, 3, 2>(simd, at, steps),
+                    (2, _) => tile::<S, 1, 2>(simd, at, steps),
+                    (_, 6..) => tile::<S, 6, 1>(simd, at, steps),
+                    _ => tile::<S, 1, 1>(simd, at, steps),
+                }
+            };
+            i += rows;
+        }
+        column += vectors * S::F32_LANES;
+    }
+}
+
+/// `TALL` rows by `WIDE` vectors of the result, summed in registers over each `k` of `steps`.
+/// Returns those two sizes.
 ///
 /// # Safety
-/// That part of the result must exist, with its `at.depth` factors and rows.
+/// That part of the result must exist, with its start, and the factors and the row of each step.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
-unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corner) -> usize {
+unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corner, steps: impl Iterator<Item = usize>) -> (usize, usize) {
     const { assert!(PAD.is_multiple_of(S::F32_LANES)) };
     let mut sums = [[simd.splat_f32s(0.0); WIDE]; TALL];
     // SAFETY: the caller's promise.
@@ -121,16 +171,25 @@ unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corne
                 }
             }
         }
-        for k in 0..at.depth {
-            let mut row = [simd.splat_f32s(0.0); WIDE];
-            for j in 0..WIDE {
-                row[j] = at.rows.0.add(k * at.rows.1).cast::<S::f32s>().add(j).read_unaligned();
-            }
-            let factors = at.factors.0.offset(k as isize * at.factors.2);
-            for i in 0..TALL {
-                let factor = simd.splat_f32s(*factors.offset(i as isize * at.factors.1));
+        for k in steps {
+            let row = |j: usize| at.rows.0.add(k * at.rows.1).cast::<S::f32s>().add(j).read_unaligned();
+            let factor = |i: usize| *at.factors.0.add(k * at.factors.2 + i * at.factors.1);
+            // The shorter side is held in registers, which just fit beside the sums.
+            if TALL < WIDE {
+                let mut factors = [simd.splat_f32s(0.0); TALL];
+                for i in 0..TALL {
+                    factors[i] = simd.splat_f32s(factor(i));
+                }
                 for j in 0..WIDE {
-                    sums[i][j] = simd.mul_add_e_f32s(factor, row[j], sums[i][j]);
+                    for i in 0..TALL {
+                        sums[i][j] = simd.mul_add_e_f32s(factors[i], row(j), sums[i][j]);
+                    }
+                }
+            } else {
+                for i in 0..TALL {
+                    for j in 0..WIDE {
+                        sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(factor(i)), row(j), sums[i][j]);
+                    }
                 }
             }
         }
@@ -140,5 +199,5 @@ unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corne
             }
         }
     }
-    TALL
+    (TALL, WIDE)
 }

@@ -1,11 +1,11 @@
-//! `out[i, j] = left[i] · right[j]`: the product `L Rᵀ`, vectorised along the rows.
+//! `out[i, j] = start + left[i] · right[j]`: the product `L Rᵀ`, vectorised along the rows.
 
 #![expect(unsafe_code, reason = "the shapes are checked once, so that the tiles need no bounds checks")]
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 use pulp::{Simd, WithSimd};
 
-use super::row_stride;
+use super::{Start, row_stride};
 
 /// How much of each row is multiplied at a time, so that a tile's rows stay in the first cache.
 const SPAN: usize = 1024;
@@ -13,20 +13,15 @@ const SPAN: usize = 1024;
 const BAND: usize = 48;
 
 /// Fills the first `right.nrows()` columns of `out`.
-pub fn dots(left: ArrayView2<f32>, right: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
-    pulp::Arch::new().dispatch(Dots { left, right, out, adds: false });
+pub fn dots(left: ArrayView2<f32>, right: ArrayView2<f32>, start: Start, out: ArrayViewMut2<f32>) {
+    pulp::Arch::new().dispatch(Dots { left, right, start, out });
 }
 
-/// As [`dots`], adding to what `out` holds.
-pub fn add_dots(left: ArrayView2<f32>, right: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
-    pulp::Arch::new().dispatch(Dots { left, right, out, adds: true });
-}
-
-pub(super) struct Dots<'a, 'b, 'c> {
+pub(super) struct Dots<'a, 'b, 'c, 'd> {
     pub left: ArrayView2<'a, f32>,
     pub right: ArrayView2<'b, f32>,
-    pub out: ArrayViewMut2<'c, f32>,
-    pub adds: bool,
+    pub start: Start<'c>,
+    pub out: ArrayViewMut2<'d, f32>,
 }
 
 /// The corner of a tile in each matrix, and the strides between their rows.
@@ -35,16 +30,16 @@ struct Corner {
     left: (*const f32, usize),
     right: (*const f32, usize),
     out: (*mut f32, usize),
+    start: Option<(*const f32, usize)>,
     length: usize,
-    adds: bool,
 }
 
-impl WithSimd for Dots<'_, '_, '_> {
+impl WithSimd for Dots<'_, '_, '_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { left, right, mut out, adds } = self;
+        let Self { left, right, start, mut out } = self;
         let ((height, length), width) = (left.dim(), right.nrows());
         assert!(right.ncols() == length && out.nrows() == height && out.ncols() >= width, "shapes differ");
         assert!(out.ncols() <= 1 || height == 0 || out.strides()[1] == 1, "rows are not contiguous");
@@ -53,7 +48,12 @@ impl WithSimd for Dots<'_, '_, '_> {
         let out_stride = usize::try_from(out.strides()[0]).expect("rows run forwards");
         let out = out.as_mut_ptr();
 
-        for start in (0..length).step_by(SPAN) {
+        for first in (0..length).step_by(SPAN) {
+            let start = match start {
+                Start::Zero if first == 0 => None,
+                Start::Bias(bias) if first == 0 => Some((bias[..width].as_ptr(), 0)),
+                _ => Some((out.cast_const(), out_stride)),
+            };
             for band in (0..width).step_by(BAND) {
                 let band_end = width.min(band + BAND);
                 let mut i = 0;
@@ -65,15 +65,15 @@ impl WithSimd for Dots<'_, '_, '_> {
                     };
                     let mut j = band;
                     while j < band_end {
-                        // SAFETY: row i, row j and column `start` exist by the loop bounds and the
+                        // SAFETY: row i, row j and column `first` exist by the loop bounds and the
                         // checks above, and each arm takes no more rows than remain.
                         j += unsafe {
                             let at = Corner {
-                                left: (left.as_ptr().add(i * left_stride + start), left_stride),
-                                right: (right.as_ptr().add(j * right_stride + start), right_stride),
+                                left: (left.as_ptr().add(i * left_stride + first), left_stride),
+                                right: (right.as_ptr().add(j * right_stride + first), right_stride),
                                 out: (out.add(i * out_stride + j), out_stride),
-                                length: SPAN.min(length - start),
-                                adds: adds || start > 0,
+                                length: SPAN.min(length - first),
+                                start: start.map(|(start, stride)| (start.add(i * stride + j), stride)),
                             };
                             match (tall, band_end - j) {
                                 (8, _) => tile::<S, 8, 1>(simd, at),
@@ -119,8 +119,8 @@ unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corne
         }
         for i in 0..TALL {
             for j in 0..WIDE {
-                let out = at.out.0.add(i * at.out.1 + j);
-                *out = simd.reduce_sum_f32s(sums[i][j]) + if at.adds { *out } else { 0.0 };
+                let start = at.start.map_or(0.0, |(start, stride)| *start.add(i * stride + j));
+                *at.out.0.add(i * at.out.1 + j) = simd.reduce_sum_f32s(sums[i][j]) + start;
             }
         }
     }

@@ -11,25 +11,55 @@
 mod combine;
 mod dots;
 pub mod math;
+mod skipping;
 #[cfg(test)]
 mod tests;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 
-pub use combine::{Start, combine};
-pub use dots::{add_dots, dots};
+pub use combine::combine;
+pub use dots::dots;
 
 /// The floats in the widest vector, and in a cache line.
 pub const PAD: usize = 16;
+
+/// What the sums of a product start from.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    Zero,
+    /// What the result held before.
+    Keep,
+    /// This, for each row.
+    Bias(&'a [f32]),
+}
 
 pub fn padded(width: usize) -> usize {
     width.next_multiple_of(PAD)
 }
 
+/// Asks for large pages under a large allocation. They make it quicker to fill and to read at random.
+#[cfg_attr(target_os = "linux", expect(unsafe_code, reason = "madvise has no safe wrapper"))]
+pub fn prefer_large_pages<T>(memory: &mut Vec<T>) {
+    const LARGE_PAGE: usize = 1 << 21;
+    let (start, bytes) = (memory.as_mut_ptr().cast::<u8>(), memory.capacity() * size_of::<T>());
+    let skipped = start.align_offset(LARGE_PAGE);
+    if let Some(_length @ 1..) = bytes.checked_sub(skipped).map(|rest| rest - rest % LARGE_PAGE) {
+        // SAFETY: the range lies inside the allocation, and this advice leaves its contents alone.
+        #[cfg(target_os = "linux")]
+        let _ = unsafe { rustix::mm::madvise(start.add(skipped).cast(), _length, rustix::mm::Advice::LinuxHugepage) };
+    }
+}
+
+pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Vec<T> {
+    let mut zeros = bytemuck::zeroed_vec(count);
+    prefer_large_pages(&mut zeros);
+    zeros
+}
+
 /// Zeros, `padded(width)` to a row, with each row starting on a cache line.
 pub fn aligned_zeros(rows: usize, width: usize) -> Array2<f32> {
     let shape = (rows, padded(width));
-    let floats = Array1::<f32>::zeros(shape.0 * shape.1 + PAD);
+    let floats = Array1::from(zeros::<f32>(shape.0 * shape.1 + PAD));
     let first = floats.as_ptr().align_offset(PAD * size_of::<f32>()).min(PAD);
     let aligned = floats.slice_move(s![first..first + shape.0 * shape.1]);
     aligned.into_shape_with_order(shape).expect("the slice is contiguous and of this size")
@@ -76,16 +106,18 @@ pub fn precise_dot(left: &[f32], right: &[f32]) -> f64 {
 
 /// Asks the processor to start fetching `values`, which a shuffled pass cannot foresee.
 #[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "the instruction has no safe wrapper"))]
 pub fn prefetch<T>(values: &[T]) {
+    // The processor follows a longer row by itself.
+    let (start, bytes) = (values.as_ptr().cast::<i8>(), size_of_val(values).min(1024));
     #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V2::try_new() {
-        // The processor follows a longer row by itself.
-        for line in values.chunks(64 / size_of::<T>()).take(16) {
-            simd.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line.as_ptr().cast());
-        }
+    for line in 0..=bytes.div_ceil(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every such processor has the instruction, and it reads nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add((64 * line).min(bytes.saturating_sub(1)))) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    std::hint::black_box(values.first());
+    std::hint::black_box((start, bytes));
 }
 
 /// The distance between rows, having checked that each row is contiguous and padded.

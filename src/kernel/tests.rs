@@ -45,7 +45,7 @@ fn dots_match_the_plain_product() {
         for (height, width, length) in awkward_shapes() {
             let (left, right) = (random(height, length), random(width, length));
             let mut out = Array2::from_elem((height, width + 1), 7.0);
-            set.dispatch(Dots { left: left.view(), right: right.view(), out: out.view_mut(), adds: false });
+            set.dispatch(Dots { left: left.view(), right: right.view(), start: Start::Zero, out: out.view_mut() });
             assert_close(out.slice(s![.., ..width]), &left.dot(&right.t()), set);
             assert_eq!(out.column(width).to_vec(), vec![7.0; height]);
         }
@@ -57,6 +57,8 @@ fn combine_matches_the_plain_product() {
     for set in instruction_sets() {
         for (height, depth, width) in awkward_shapes() {
             let (factors, rows, bias) = (random(depth, height), random(depth, width), random(1, width));
+            // Every other shape has mostly zeros, which takes the path that skips them.
+            let factors = factors.mapv(|factor| if (height + depth) % 2 == 0 && factor < 0.7 { 0.0 } else { factor });
             let factors = factors.slice(s![.., ..height]).reversed_axes();
             let (before, product) = (random(height, width), factors.dot(&rows));
             let starts = [
@@ -77,9 +79,9 @@ fn combine_matches_the_plain_product() {
 fn a_row_gives_the_same_bits_alone_as_among_others() {
     let (left, right) = (random(13, 1500), random(11, 1500));
     let (mut together, mut alone) = (Array2::zeros((13, 11)), Array2::zeros((13, 11)));
-    dots(left.view(), right.view(), together.view_mut());
+    dots(left.view(), right.view(), Start::Zero, together.view_mut());
     for i in 0..13 {
-        dots(left.slice(s![i..=i, ..]), right.view(), alone.slice_mut(s![i..=i, ..]));
+        dots(left.slice(s![i..=i, ..]), right.view(), Start::Zero, alone.slice_mut(s![i..=i, ..]));
     }
     assert_eq!(together, alone);
 }

@@ -21,16 +21,19 @@ pub enum Activation {
 }
 
 impl Activation {
+    /// `scores` is a padded row of `units`.
     #[inline(always)]
-    pub(super) fn apply(self, scores: &mut [f32]) {
-        for score in scores {
+    pub(super) fn apply(self, scores: &mut [f32], units: usize) {
+        for score in &mut *scores {
             *score = match self {
-                // Not `max`, which would hide a NaN and with it a diverged run.
-                Self::Relu if *score < 0.0 => 0.0,
-                Self::Relu => *score,
+                Self::Relu => score.max(0.0),
                 Self::Tanh => 2.0 * sigmoid(2.0 * *score) - 1.0,
                 Self::Sigmoid => sigmoid(*score),
             };
+        }
+        // The others leave zero as it is.
+        if self == Self::Sigmoid {
+            scores[units..].fill(0.0);
         }
     }
 

@@ -1,12 +1,11 @@
 //! The gradient of a batch's mean cost, by backpropagation.
 //!
-//! With one sample a row, `A₀` the input and `Δₗ = ∂cost/∂Zₗ` (`batch × units`):
+//! With one sample a row and `Δₗ = ∂cost/∂Zₗ`, `Δₗ₋₁ = (Δₗ Wₗ) ⊙ activation′`.
 //!
-//! - `Δₗ₋₁ = (Δₗ Wₗ) ⊙ activation′`
-//! - `∂cost/∂Wₗ = Δₗᵀ Aₗ₋₁` (`units × inputs`), and `∂cost/∂bₗ` is the sum of the rows of `Δₗ`.
-//!
-//! The work is divided by the shapes alone, never by the number of threads, so that every sum is
-//! taken in the same order on any number of them.
+//! Threads share a batch in one of two ways. With few weights each takes a shard of the rows, and
+//! the shards' gradients are added. With many, each takes a band of the inputs, so that its weights
+//! never leave its cache, and the bands' scores are added. Either division depends on the shapes
+//! alone, so every sum is taken in the same order on any number of threads.
 
 use std::ops::Range;
 
@@ -15,11 +14,11 @@ use rayon::prelude::*;
 
 use super::cost::{self, Targets};
 use super::network::columns;
-use super::{Inputs, Layer, Network, Scratch, Space, Tally};
-use crate::kernel::{self, Start, aligned_zeros};
+use super::{Inputs, Layer, Network, Scratch, Space, Tally, inputs};
+use crate::kernel::{self, PAD, Start, aligned_zeros};
 
 /// Multiplications that repay handing work to another thread.
-const WORTH_A_THREAD: usize = 600_000;
+const WORTH_A_THREAD: usize = 400_000;
 
 /// What one call of [`Backprop::gradient`] works on.
 #[derive(Clone, Copy)]
@@ -40,15 +39,28 @@ struct Plan {
     scratch: Scratch,
     /// Where each layer's `Δ` lies in a row. The last layer's replaces its scores.
     deltas: Vec<Range<usize>>,
-    /// Whether threads share each block, which suits many weights, instead of having a shard each.
+    /// Whether threads share each block, instead of having a shard each.
     shares_blocks: bool,
 }
 
 /// A part of the batch, with working memory and a gradient of its own.
 struct Shard {
     block: Array2<f32>,
+    /// None, unless threads share the block.
+    bands: Vec<Band>,
     gradient: Vec<Layer>,
     tally: Tally,
+}
+
+/// Some of the inputs, and what they add to the first layer's scores.
+struct Band {
+    range: Range<usize>,
+    inputs: Array2<f32>,
+    scores: Array2<f32>,
+}
+
+fn top(matrix: &mut Array2<f32>, rows: usize) -> ArrayViewMut2<'_, f32> {
+    matrix.slice_axis_mut(Axis(0), (..rows).into())
 }
 
 impl Backprop {
@@ -58,11 +70,11 @@ impl Backprop {
         // Fetching an input costs about four multiplications, and judging a row a few hundred.
         let row_work = weights + 4 * scratch.input.len() + 400;
         // A shard's gradient must be added to the others', which only many rows repay.
-        let fewest_rows = (WORTH_A_THREAD / row_work).max(if weights > 1 << 15 { 512 } else { 16 });
+        let fewest_rows = (WORTH_A_THREAD / row_work).max(if weights > 1 << 14 { 512 } else { 16 });
         let shards = 1 << (batch / fewest_rows).min((1 << 22) / weights).clamp(1, 16).ilog2();
         let shares_blocks = shards == 1 && batch * row_work >= 2 * WORTH_A_THREAD;
-        let block_rows =
-            if shares_blocks { ((1 << 22) / scratch.width).clamp(32, 256) } else { scratch.block_rows() };
+        let block_rows = if shares_blocks { ((1 << 22) / scratch.width).clamp(32, 256) } else { scratch.block_rows() };
+        let block_rows = block_rows.min(batch.div_ceil(shards));
 
         let mut deltas = scratch.outputs.clone();
         let mut width = scratch.width;
@@ -70,10 +82,18 @@ impl Backprop {
             *place = width..width + place.len();
             width = place.end;
         }
-        // An odd number of cache lines, so that a column is spread over all of the cache.
-        let width = width | kernel::PAD;
+        let inputs = scratch.input.end;
+        let bands = if shares_blocks && space == Space::Features && inputs >= 256 { (inputs / 400).next_power_of_two().clamp(2, 32) } else { 0 };
+        let band_width = kernel::padded(inputs.div_ceil(bands.max(1)));
+        // An odd number of cache lines to a row spreads a column over all of the cache.
+        let band = |first: usize| Band {
+            range: first..inputs.min(first + band_width),
+            inputs: columns(aligned_zeros(block_rows, band_width | PAD), &(0..band_width.min(inputs - first))),
+            scores: aligned_zeros(block_rows, scratch.outputs[0].len()),
+        };
         let shard = |_| Shard {
-            block: aligned_zeros(block_rows.min(batch.div_ceil(shards)), width),
+            block: aligned_zeros(block_rows, width | PAD),
+            bands: (0..inputs).step_by(band_width).take(bands).map(band).collect(),
             gradient: network.layers.iter().map(Layer::zeros_like).collect(),
             tally: Tally::default(),
         };
@@ -94,12 +114,11 @@ impl Backprop {
         let (first, others) = shards.split_first_mut().expect("a batch has rows");
         for other in others {
             first.tally += other.tally;
-            for (sum, part) in first.gradient.iter_mut().zip(&other.gradient) {
-                let (weights, bias) = sum.parts_mut();
-                kernel::add_scaled(bias, 1.0, &part.bias);
+            let parts = other.gradient.iter().flat_map(Layer::parts);
+            for (sum, part) in first.gradient.iter_mut().flat_map(Layer::parts_mut).zip(parts) {
                 kernel::vectorised(
                     #[inline(always)]
-                    || kernel::add_scaled(weights, 1.0, part.flat()),
+                    || kernel::add_scaled(sum, 1.0, part),
                 );
             }
         }
@@ -111,36 +130,60 @@ impl Shard {
     fn work(&mut self, plan: &Plan, batch: Batch, scale: f32) {
         self.tally = Tally::default();
         for (index, rows) in batch.rows.chunks(self.block.nrows()).enumerate() {
-            let mut block = self.block.slice_axis_mut(Axis(0), (..rows.len()).into());
-            let propagate = |(block, rows)| plan.propagate(Batch { rows, ..batch }, block, scale);
-            self.tally += if plan.shares_blocks {
-                let part = rows.len().div_ceil(2).next_multiple_of(4).min(32);
-                let parts: Vec<_> =
-                    block.axis_chunks_iter_mut(Axis(0), part).zip(rows.chunks(part)).collect();
-                parts.into_par_iter().map(propagate).collect::<Vec<_>>().into_iter().sum()
+            let (batch, mut block) = (Batch { rows, ..batch }, top(&mut self.block, rows.len()));
+            if plan.shares_blocks {
+                self.bands.par_iter_mut().for_each(|band| band.score(batch));
+                let part_rows = rows.len().div_ceil(2).next_multiple_of(4).min(32);
+                let parts: Vec<_> = block.axis_chunks_iter_mut(Axis(0), part_rows).zip(rows.chunks(part_rows)).enumerate().collect();
+                let propagate = |(part, (block, rows))| plan.propagate(Batch { rows, ..batch }, block, (&self.bands, part * part_rows), scale);
+                self.tally += parts.into_par_iter().map(propagate).collect::<Vec<_>>().into_iter().sum();
             } else {
-                propagate((block.view_mut(), rows))
-            };
+                self.tally += plan.propagate(batch, block.view_mut(), (&[], 0), scale);
+            }
             let start = if index == 0 { Start::Zero } else { Start::Keep };
-            plan.accumulate(Batch { rows, ..batch }, block.view(), start, &mut self.gradient);
+            for (index, layer) in self.gradient.iter_mut().enumerate() {
+                plan.accumulate(batch, (block.view(), &self.bands), start, (index, layer));
+            }
         }
     }
 }
 
+impl Band {
+    fn score(&mut self, batch: Batch) {
+        let mut inputs = top(&mut self.inputs, batch.rows.len());
+        batch.inputs.gather(batch.rows, self.range.start, inputs.view_mut());
+        batch.network.layers[0].scores(self.range.clone(), inputs.view(), top(&mut self.scores, batch.rows.len()));
+    }
+}
+
 impl Plan {
-    /// Forwards, then backwards: leaves every `A` and `Δ` in `block`.
-    fn propagate(&self, batch: Batch, mut block: ArrayViewMut2<f32>, scale: f32) -> Tally {
+    /// Forwards, then backwards: leaves every `A` and `Δ` in `block`. If there are `bands`, they hold
+    /// the first layer's scores for these rows from row `first` on.
+    fn propagate(&self, batch: Batch, mut block: ArrayViewMut2<f32>, (bands, first): (&[Band], usize), scale: f32) -> Tally {
         let network = batch.network;
-        network.forward(&self.scratch, batch.inputs, batch.rows, block.view_mut());
+        if bands.is_empty() {
+            network.first_scores(&self.scratch, batch.inputs, batch.rows, block.view_mut());
+        }
+        for (index, band) in bands.iter().enumerate() {
+            let sums = kernel::rows_mut(columns(block.view_mut(), &self.scratch.outputs[0]));
+            let pairs = sums.zip(kernel::rows(band.scores.slice_axis(Axis(0), (first..).into())));
+            kernel::vectorised(
+                #[inline(always)]
+                || {
+                    for (sum, part) in pairs {
+                        if index == 0 { sum.copy_from_slice(part) } else { kernel::add_scaled(sum, 1.0, part) }
+                    }
+                },
+            );
+        }
+        network.finish_forward(&self.scratch, block.view_mut());
         let scores = columns(block.view_mut(), &self.deltas[self.deltas.len() - 1]);
         let tally = cost::judge((network.kind, network.outputs()), scores, batch.rows, batch.targets, scale);
         for (below, layer) in network.layers[1..].iter().enumerate().rev() {
             // Each `Δ` lies to the right of everything it is made from.
             let (known, rest) = block.view_mut().split_at(Axis(1), self.deltas[below].start);
             let mut deltas = columns(rest, &(0..self.deltas[below].len()));
-            let above = self.deltas[below + 1].start;
-            let above = columns(known.view(), &(above..above + layer.units()));
-            kernel::combine(above, layer.padded.view(), Start::Zero, deltas.view_mut());
+            layer.pass_back(columns(known.view(), &self.deltas[below + 1]), deltas.view_mut());
             let outputs = columns(known.view(), &self.scratch.outputs[below]);
             kernel::vectorised(
                 #[inline(always)]
@@ -154,37 +197,24 @@ impl Plan {
         tally
     }
 
-    /// Adds the block's share to each layer's gradient.
-    fn accumulate(&self, batch: Batch, block: ArrayView2<f32>, start: Start, gradient: &mut [Layer]) {
-        for (index, layer) in gradient.iter_mut().enumerate() {
-            let deltas = columns(block, &self.deltas[index]);
-            let amounts = columns(deltas, &(0..layer.units())).reversed_axes();
-            let (space, inputs) = match index {
-                0 => (self.space, self.scratch.input(batch.inputs, batch.rows, block)),
-                _ => (Space::Features, columns(block, &self.scratch.outputs[index - 1])),
-            };
-            let add = |(weights, inputs)| space.add_samples(weights, start, amounts, batch.rows, inputs);
-            let work = layer.padded.len() * batch.rows.len();
-            if self.shares_blocks && space == Space::Features && work >= 2 * WORTH_A_THREAD {
-                let strip = kernel::padded(inputs.ncols().div_ceil(8)).min(1024);
-                let weights = layer.padded.axis_chunks_iter_mut(Axis(1), strip);
-                let strips: Vec<_> = weights.zip(inputs.axis_chunks_iter(Axis(1), strip)).collect();
-                strips.into_par_iter().for_each(add);
-            } else {
-                add((layer.padded.view_mut(), inputs.view()));
+    /// Adds the block's share to one layer's gradient.
+    fn accumulate(&self, batch: Batch, (block, bands): (ArrayView2<f32>, &[Band]), start: Start, (index, layer): (usize, &mut Layer)) {
+        let (deltas, order, axis) = (columns(block, &self.deltas[index]), layer.order(), layer.input_axis());
+        layer.add_bias_gradient(deltas, start);
+        let inputs = match (index, self.space) {
+            (0, Space::Samples) => return inputs::add_samples(layer.padded.view_mut(), start, deltas, batch.rows),
+            (0, Space::Features) => self.scratch.input(batch.inputs, batch.rows, block),
+            _ => columns(block, &self.scratch.outputs[index - 1]),
+        };
+        let strips: Vec<ArrayView2<f32>> = match index {
+            0 if !bands.is_empty() => bands.iter().map(|band| band.inputs.slice_axis(Axis(0), (..block.nrows()).into())).collect(),
+            _ if self.shares_blocks && layer.padded.len() * block.nrows() >= 2 * WORTH_A_THREAD => {
+                inputs.axis_chunks_iter(Axis(1), kernel::padded(inputs.ncols().div_ceil(8))).collect()
             }
-            if matches!(start, Start::Zero) {
-                layer.bias.fill(0.0);
-            }
-            kernel::vectorised(
-                #[inline(always)]
-                || {
-                    for row in kernel::rows(deltas) {
-                        kernel::add_scaled(&mut layer.bias, 1.0, row);
-                    }
-                },
-            );
-        }
+            _ => return order.add_gradient(deltas, inputs, start, layer.padded.view_mut()),
+        };
+        let parts: Vec<_> = layer.padded.axis_chunks_iter_mut(axis, strips[0].ncols()).zip(strips).collect();
+        parts.into_par_iter().for_each(|(gradient, inputs)| order.add_gradient(deltas, inputs, start, gradient));
     }
 }
 
@@ -193,7 +223,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::model::{Activation, Init, ModelKind, output_units};
+    use crate::model::{Activation, Init, ModelKind, Order, output_units};
     use crate::random::{Purpose, generator};
 
     /// The mean cost, in plain 64-bit arithmetic.
@@ -208,7 +238,7 @@ mod tests {
                 });
             }
             values = values.dot(&layer.weights().t().mapv(f64::from))
-                + ndarray::aview1(&layer.bias).mapv(f64::from);
+                + ndarray::aview1(layer.bias()).mapv(f64::from);
         }
         let costs = values.outer_iter().zip(targets.labels).map(|(scores, &label)| {
             let scores = if scores.len() == 1 { vec![0.0, scores[0]] } else { scores.to_vec() };
@@ -236,16 +266,17 @@ mod tests {
             for probe in 0..4 {
                 let at =
                     [generator.random_range(0..layer.units()), generator.random_range(0..layer.inputs())];
+                let place = if layer.order() == Order::ByUnit { at } else { [at[1], at[0]] };
                 let cost_at = |nudge: f32| {
                     let mut nudged = network.clone();
                     let layer = &mut nudged.layers[index];
-                    let value = if probe == 0 { &mut layer.bias[at[0]] } else { &mut layer.padded[at] };
+                    let value = if probe == 0 { &mut layer.bias_mut()[at[0]] } else { &mut layer.padded[place] };
                     *value += nudge;
                     (f64::from(*value), plain_cost(&nudged, &inputs, targets))
                 };
                 let (high, low) = (cost_at(1e-5), cost_at(-1e-5));
                 let expected = (high.1 - low.1) / (high.0 - low.0);
-                let found = if probe == 0 { layer.bias[at[0]] } else { layer.padded[at] };
+                let found = if probe == 0 { layer.bias()[at[0]] } else { layer.weights()[at] };
                 assert!(
                     (f64::from(found) - expected).abs() < 5e-5,
                     "{sizes:?} {activation}: {found} {expected}"
@@ -268,5 +299,7 @@ mod tests {
     fn gradients_hold_when_threads_share_the_work() {
         check(Activation::Tanh, 5000, &[13], 3);
         check(Activation::Tanh, 300, &[300, 120], 2);
+        check(Activation::Relu, 40, &[9000], 3);
+        check(Activation::Tanh, 70, &[20, 150, 150], 2);
     }
 }

@@ -140,7 +140,7 @@ pub fn judge(
             for (mut scores, rows) in
                 scores.axis_chunks_iter_mut(ndarray::Axis(0), GROUP).zip(rows.chunks(GROUP))
             {
-                let mut group = Group { count: rows.len(), ..Group::EMPTY };
+                let mut group = Group::EMPTY;
                 for (index, &row) in rows.iter().enumerate() {
                     group.labels[index] = targets.labels[row as usize];
                     group.weights[index] = targets.class_weights[group.labels[index] as usize];
@@ -150,8 +150,9 @@ pub fn judge(
                     (_, 1) => group.sigmoid(scores.view_mut(), scale),
                     _ => group.softmax(scores.view_mut(), units, scale),
                 }
-                let weighted = group.costs.iter().zip(&group.weights).take(rows.len());
-                tally.cost += weighted.map(|(cost, weight)| f64::from(cost * weight)).sum::<f64>();
+                // The places past the last row have no weight.
+                let weighted: [f32; GROUP] = std::array::from_fn(|index| group.costs[index] * group.weights[index]);
+                tally.cost += f64::from(kernel::sum(&weighted));
                 tally.mistakes += group.mistakes;
             }
         },
@@ -163,7 +164,6 @@ const GROUP: usize = 32;
 
 /// A few samples side by side, so that their logarithms are taken as vectors.
 struct Group {
-    count: usize,
     labels: [u32; GROUP],
     weights: [f32; GROUP],
     costs: [f32; GROUP],
@@ -172,7 +172,7 @@ struct Group {
 
 impl Group {
     const EMPTY: Self =
-        Self { count: 0, labels: [0; GROUP], weights: [0.0; GROUP], costs: [0.0; GROUP], mistakes: 0 };
+        Self { labels: [0; GROUP], weights: [0.0; GROUP], costs: [0.0; GROUP], mistakes: 0 };
 
     #[inline(always)]
     fn perceptron(&mut self, scores: ArrayViewMut2<f32>, units: usize) {
@@ -184,10 +184,10 @@ impl Group {
     }
 
     #[inline(always)]
-    fn sigmoid(&mut self, mut scores: ArrayViewMut2<f32>, scale: f32) {
+    fn sigmoid(&mut self, scores: ArrayViewMut2<f32>, scale: f32) {
         let mut values = [0.0; GROUP];
-        for (index, value) in values.iter_mut().enumerate().take(self.count) {
-            *value = scores[[index, 0]];
+        for (value, row) in values.iter_mut().zip(kernel::rows(scores.view())) {
+            *value = row[0];
         }
         let mut mistakes = 0;
         for (index, value) in values.iter_mut().enumerate() {
@@ -201,8 +201,8 @@ impl Group {
                 sign * scale * self.weights[index] * if against > 0.0 { 1.0 } else { small } / (1.0 + small);
         }
         self.mistakes = mistakes as usize;
-        for (index, value) in values.iter().enumerate().take(self.count) {
-            scores[[index, 0]] = *value;
+        for (row, value) in kernel::rows_mut(scores).zip(values) {
+            row[0] = value;
         }
     }
 

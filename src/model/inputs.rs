@@ -6,8 +6,8 @@ use crate::kernel::{self, Start};
 
 /// Numbered rows for the first layer.
 pub trait Inputs: Sync {
-    /// Writes the given rows into `out`, leaving its padding alone.
-    fn gather(&self, rows: &[u32], out: ArrayViewMut2<f32>);
+    /// Writes the given rows, from input `first` on, into `out`. Its padding stays zero.
+    fn gather(&self, rows: &[u32], first: usize, out: ArrayViewMut2<f32>);
 
     /// Says which rows will be gathered soon.
     fn prefetch(&self, _rows: &[u32]) {}
@@ -38,35 +38,27 @@ impl Space {
         }
     }
 
-    /// [`Self::add_sample`] for a batch: `amounts` is `units × rows`.
-    pub(super) fn add_samples(
-        self,
-        mut weights: ArrayViewMut2<f32>,
-        start: Start,
-        amounts: ArrayView2<f32>,
-        rows: &[u32],
-        inputs: ArrayView2<f32>,
-    ) {
-        if self == Self::Features {
-            return kernel::combine(amounts, inputs, start, weights);
-        }
-        if matches!(start, Start::Zero) {
-            weights.fill(0.0);
-        }
-        for (weights, amounts) in kernel::rows_mut(weights).zip(amounts.outer_iter()) {
-            for (index, &row) in rows.iter().enumerate() {
-                weights[row as usize] += amounts[index];
-            }
+}
+
+/// [`Space::add_sample`] for a batch in sample space, with a row of `amounts` for each of `rows`.
+pub(super) fn add_samples(mut weights: ArrayViewMut2<f32>, start: Start, amounts: ArrayView2<f32>, rows: &[u32]) {
+    if matches!(start, Start::Zero) {
+        weights.fill(0.0);
+    }
+    for (unit, weights) in kernel::rows_mut(weights).enumerate() {
+        for (amounts, &row) in kernel::rows(amounts).zip(rows) {
+            weights[row as usize] += amounts[unit];
         }
     }
 }
 
 /// Rows that are ready as they are, such as the points of a plot.
 impl Inputs for ndarray::Array2<f32> {
-    fn gather(&self, rows: &[u32], out: ArrayViewMut2<f32>) {
+    fn gather(&self, rows: &[u32], first: usize, out: ArrayViewMut2<f32>) {
         let (all, width) = (self.as_slice().expect("rows are contiguous"), self.ncols());
+        let length = out.ncols().min(width - first);
         for (out, &row) in kernel::rows_mut(out).zip(rows) {
-            out[..width].copy_from_slice(&all[row as usize * width..][..width]);
+            out[..length].copy_from_slice(&all[row as usize * width + first..][..length]);
         }
     }
 

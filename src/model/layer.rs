@@ -1,30 +1,63 @@
-//! One layer: `z = W x + b`.
+//! One layer, `Z = A Wᵀ + b` with one sample a row, and its derivatives given `Δ = ∂cost/∂Z`:
+//! `∂cost/∂A = Δ W`, `∂cost/∂W = Δᵀ A`, and `∂cost/∂b` is the sum of the rows of `Δ`.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use std::ops::Range;
 
-use crate::kernel::aligned_zeros;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+
+use crate::kernel::{self, Start, aligned_zeros};
+
+/// Which way the weights lie in memory. The kernels are vectorised along the rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// A row for each unit, which suits few units.
+    ByUnit,
+    /// A row for each input, which suits many, and lets inputs of zero be skipped.
+    ByInput,
+}
 
 /// Weights and biases, or anything of their shape: a gradient, an optimiser's memory.
 #[derive(Debug, PartialEq)]
 pub struct Layer {
-    /// One row a unit, padded with zeros for the kernels.
+    /// Both are padded with zeros for the kernels.
     pub(crate) padded: Array2<f32>,
-    pub bias: Vec<f32>,
+    padded_bias: Vec<f32>,
+    units: usize,
     inputs: usize,
+    order: Order,
 }
 
 impl Layer {
-    pub fn zeros(units: usize, inputs: usize) -> Self {
-        Self { padded: aligned_zeros(units, inputs), bias: vec![0.0; units], inputs }
+    pub fn zeros(units: usize, inputs: usize, order: Order) -> Self {
+        let padded = if order == Order::ByUnit { aligned_zeros(units, inputs) } else { aligned_zeros(inputs, units) };
+        Self { padded, padded_bias: vec![0.0; kernel::padded(units)], units, inputs, order }
+    }
+
+    /// `weights` is `units × inputs`.
+    pub fn new(weights: ArrayView2<f32>, bias: &[f32], order: Order) -> Self {
+        let mut layer = Self::zeros(weights.nrows(), weights.ncols(), order);
+        layer.weights_mut().assign(&weights);
+        layer.bias_mut().copy_from_slice(bias);
+        layer
     }
 
     #[must_use]
     pub fn zeros_like(&self) -> Self {
-        Self::zeros(self.units(), self.inputs)
+        Self::zeros(self.units, self.inputs, self.order)
+    }
+
+    /// The same numbers, lying this way.
+    #[must_use]
+    pub fn in_order(self, order: Order) -> Self {
+        if order == self.order { self } else { Self::new(self.weights(), self.bias(), order) }
+    }
+
+    pub fn order(&self) -> Order {
+        self.order
     }
 
     pub fn units(&self) -> usize {
-        self.bias.len()
+        self.units
     }
 
     pub fn inputs(&self) -> usize {
@@ -33,32 +66,79 @@ impl Layer {
 
     /// `units × inputs`
     pub fn weights(&self) -> ArrayView2<'_, f32> {
-        self.padded.slice(s![.., ..self.inputs])
+        let weights = if self.order == Order::ByUnit { self.padded.view() } else { self.padded.t() };
+        weights.slice_move(s![..self.units, ..self.inputs])
     }
 
     pub fn weights_mut(&mut self) -> ArrayViewMut2<'_, f32> {
-        self.padded.slice_mut(s![.., ..self.inputs])
+        let weights = self.padded.view_mut();
+        if self.order == Order::ByUnit { weights } else { weights.reversed_axes() }.slice_move(s![..self.units, ..self.inputs])
+    }
+
+    pub fn bias(&self) -> &[f32] {
+        &self.padded_bias[..self.units]
+    }
+
+    pub fn bias_mut(&mut self) -> &mut [f32] {
+        &mut self.padded_bias[..self.units]
     }
 
     pub fn parameters(&self) -> usize {
-        self.units() * (self.inputs + 1)
+        self.units * (self.inputs + 1)
     }
 
-    /// All the weights in a row, padding included.
-    pub(crate) fn flat(&self) -> &[f32] {
-        self.padded.as_slice().expect("a layer is contiguous")
+    /// All the weights in a row, and the biases, padding included.
+    pub(crate) fn parts(&self) -> [&[f32]; 2] {
+        [self.padded.as_slice().expect("a layer is contiguous"), &self.padded_bias]
     }
 
-    /// The weights as [`Self::flat`] gives them, and the biases.
-    pub(crate) fn parts_mut(&mut self) -> (&mut [f32], &mut [f32]) {
-        (self.padded.as_slice_mut().expect("a layer is contiguous"), &mut self.bias)
+    pub(crate) fn parts_mut(&mut self) -> [&mut [f32]; 2] {
+        [self.padded.as_slice_mut().expect("a layer is contiguous"), &mut self.padded_bias]
     }
 
     pub fn is_finite(&self) -> bool {
         // No early exit, so that the loop is vectorised.
-        [self.flat(), &self.bias]
-            .iter()
-            .all(|part| part.iter().fold(true, |all, each| all & each.is_finite()))
+        self.parts().iter().all(|part| part.iter().fold(true, |all, each| all & each.is_finite()))
+    }
+
+    /// The axis of `padded` that the inputs run along.
+    pub(super) fn input_axis(&self) -> Axis {
+        Axis(usize::from(self.order == Order::ByUnit))
+    }
+
+    /// What the inputs in `band` add to the scores. The band that starts at 0 brings the bias.
+    /// `inputs` holds only that band, and both matrices are padded.
+    pub(super) fn scores(&self, band: Range<usize>, inputs: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
+        let start = if band.start == 0 { Start::Bias(&self.padded_bias) } else { Start::Zero };
+        let end = band.end.min(self.padded.len_of(self.input_axis()));
+        let weights = self.padded.slice_axis(self.input_axis(), (band.start..end).into());
+        match self.order {
+            Order::ByUnit => kernel::dots(inputs, weights, start, out),
+            Order::ByInput => kernel::combine(inputs.slice_axis(Axis(1), (..weights.nrows()).into()), weights, start, out),
+        }
+    }
+
+    /// `∂cost/∂A`
+    pub(super) fn pass_back(&self, deltas: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
+        match self.order {
+            Order::ByUnit => kernel::combine(deltas.slice_axis(Axis(1), (..self.units).into()), self.padded.view(), Start::Zero, out),
+            Order::ByInput => kernel::dots(deltas, self.padded.view(), Start::Zero, out),
+        }
+    }
+
+    /// As a gradient, takes in `∂cost/∂b`.
+    pub(super) fn add_bias_gradient(&mut self, deltas: ArrayView2<f32>, start: Start) {
+        let one = ndarray::aview0(&1.0);
+        let ones = one.broadcast((1, deltas.nrows())).expect("a number fills any shape");
+        kernel::combine(ones, deltas, start, ndarray::aview_mut1(&mut self.padded_bias).insert_axis(Axis(0)));
+    }
+}
+
+impl Order {
+    /// Adds `∂cost/∂W` to `gradient`, which is a layer's padded weights or a band of them.
+    pub(super) fn add_gradient(self, deltas: ArrayView2<f32>, inputs: ArrayView2<f32>, start: Start, gradient: ArrayViewMut2<f32>) {
+        let (factors, rows) = if self == Self::ByUnit { (deltas, inputs) } else { (inputs, deltas) };
+        kernel::combine(factors.slice_axis(Axis(1), (..gradient.nrows()).into()).t(), rows, start, gradient);
     }
 }
 
@@ -71,11 +151,11 @@ impl Clone for Layer {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        if (self.units(), self.inputs) != (source.units(), source.inputs) {
+        if (self.units, self.inputs, self.order) != (source.units, source.inputs, source.order) {
             *self = source.zeros_like();
         }
-        let (weights, bias) = self.parts_mut();
-        weights.copy_from_slice(source.flat());
-        bias.copy_from_slice(&source.bias);
+        for (part, source) in self.parts_mut().into_iter().zip(source.parts()) {
+            part.copy_from_slice(source);
+        }
     }
 }

@@ -16,7 +16,7 @@ use strum::{Display, EnumString, VariantArray};
 pub use activation::Activation;
 pub use cost::{Tally, Verdict};
 pub use inputs::{Inputs, Space};
-pub use layer::Layer;
+pub use layer::{Layer, Order};
 pub use network::{Init, Network, Scratch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
@@ -29,6 +29,11 @@ pub enum ModelKind {
 }
 
 impl ModelKind {
+    /// The quicker order for a layer of this many units. A perceptron moves one unit at a time.
+    pub fn order(self, units: usize) -> Order {
+        if self == Self::Perceptron || units < crate::kernel::PAD { Order::ByUnit } else { Order::ByInput }
+    }
+
     #[must_use]
     pub fn next(self) -> Self {
         match self {

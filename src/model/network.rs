@@ -77,7 +77,7 @@ impl Network {
     pub fn new(kind: ModelKind, activation: Activation, sizes: &[usize], init: Init, seed: u64) -> Self {
         let make = |(index, pair): (usize, &[usize])| {
             let (inputs, units) = (pair[0], pair[1]);
-            let mut layer = Layer::zeros(units, inputs);
+            let mut layer = Layer::zeros(units, inputs, kind.order(units));
             let is_hidden = index + 2 < sizes.len();
             let deviation = match (kind, activation) {
                 (ModelKind::Mlp, Activation::Relu) if is_hidden => (2.0 / inputs as f32).sqrt(),
@@ -89,7 +89,7 @@ impl Network {
                 let mut draw = || deviation * Distribution::<f32>::sample(&StandardNormal, &mut generator);
                 layer.weights_mut().mapv_inplace(|_| draw());
                 if kind == ModelKind::Perceptron {
-                    layer.bias.fill_with(draw);
+                    layer.bias_mut().fill_with(draw);
                 }
             }
             layer
@@ -109,47 +109,55 @@ impl Network {
         self.layers.iter().map(Layer::parameters).sum()
     }
 
+    /// The same network with each layer lying as suits it, which also fixes the order of its sums.
+    #[must_use]
+    pub fn arranged(self) -> Self {
+        let arrange = |layer: Layer| {
+            let order = self.kind.order(layer.units());
+            layer.in_order(order)
+        };
+        Self { layers: self.layers.into_iter().map(arrange).collect(), ..self }
+    }
+
+    /// The network with `first` in place of its first layer.
+    #[must_use]
+    pub fn with_first(&self, first: Layer) -> Self {
+        Self { layers: [first].into_iter().chain(self.layers[1..].iter().cloned()).collect(), ..*self }.arranged()
+    }
+
     /// The network of only the `free` inputs, with every other one fixed at its value in `held`.
     #[must_use]
     pub fn slice(&self, free: &[usize], held: &[f32]) -> Self {
-        let (weights, mut held) = (self.layers[0].weights(), held.to_vec());
-        let mut first = Layer::zeros(weights.nrows(), free.len());
-        first.weights_mut().assign(&weights.select(Axis(1), free));
+        let (first, mut held) = (&self.layers[0], held.to_vec());
         free.iter().for_each(|&input| held[input] = 0.0);
-        first.bias = (weights.dot(&ndarray::aview1(&held)) + ndarray::aview1(&self.layers[0].bias)).to_vec();
-        Self { layers: [first].into_iter().chain(self.layers[1..].iter().cloned()).collect(), ..*self }
+        let bias = first.weights().dot(&ndarray::aview1(&held)) + ndarray::aview1(first.bias());
+        self.with_first(Layer::new(first.weights().select(Axis(1), free).view(), &bias.to_vec(), first.order()))
     }
 
-    /// Fills `block` with every layer's output for `rows`.
-    pub(super) fn forward(
-        &self,
-        scratch: &Scratch,
-        inputs: &dyn Inputs,
-        rows: &[u32],
-        mut block: ArrayViewMut2<f32>,
-    ) {
-        if inputs.in_place(rows).is_none() {
-            inputs.gather(rows, columns(block.view_mut(), &scratch.input));
-        }
-        for (index, (layer, place)) in self.layers.iter().zip(&scratch.outputs).enumerate() {
-            let (before, mut output) = block.view_mut().split_at(Axis(1), place.start);
-            let input = match index {
-                0 => scratch.input(inputs, rows, before.view()),
-                _ => columns(before.view(), &scratch.outputs[index - 1]),
-            };
-            kernel::dots(input, layer.padded.view(), output.view_mut());
-            let is_hidden = index + 1 < self.layers.len();
+    /// Puts the first layer's scores for `rows` in `block`, and their inputs if those need gathering.
+    pub(super) fn first_scores(&self, scratch: &Scratch, inputs: &dyn Inputs, rows: &[u32], block: ArrayViewMut2<f32>) {
+        let (mut gathered, rest) = block.split_at(Axis(1), scratch.input.end);
+        let input = inputs.in_place(rows).unwrap_or_else(|| {
+            inputs.gather(rows, 0, gathered.view_mut());
+            gathered.view()
+        });
+        self.layers[0].scores(scratch.input.clone(), input, columns(rest, &(0..scratch.outputs[0].len())));
+    }
+
+    /// From the first layer's scores in `block`, fills in every layer's output.
+    pub(super) fn finish_forward(&self, scratch: &Scratch, mut block: ArrayViewMut2<f32>) {
+        for (pair, places) in self.layers.windows(2).zip(scratch.outputs.windows(2)) {
+            let (before, after) = block.view_mut().split_at(Axis(1), places[1].start);
+            let mut hidden = columns(before, &places[0]);
             kernel::vectorised(
                 #[inline(always)]
                 || {
-                    for row in kernel::rows_mut(output) {
-                        kernel::add_scaled(row, 1.0, &layer.bias);
-                        if is_hidden {
-                            self.activation.apply(&mut row[..layer.units()]);
-                        }
+                    for row in kernel::rows_mut(hidden.view_mut()) {
+                        self.activation.apply(row, pair[0].units());
                     }
                 },
             );
+            pair[1].scores(0..places[0].len(), hidden.view(), columns(after, &(0..places[1].len())));
         }
     }
 
@@ -166,13 +174,13 @@ impl Network {
         let block_rows = scratch.block_rows().min(rows.len().max(1));
         let run = |memory: &mut Array2<f32>, (index, rows): (usize, &[u32])| {
             let mut block = memory.slice_axis_mut(Axis(0), (..rows.len()).into());
-            self.forward(&scratch, inputs, rows, block.view_mut());
+            self.first_scores(&scratch, inputs, rows, block.view_mut());
+            self.finish_forward(&scratch, block.view_mut());
             read(index * block_rows..index * block_rows + rows.len(), columns(block, &scratch.outputs[layer]))
         };
         let fresh = || aligned_zeros(block_rows, scratch.width);
         let blocks_worth_a_thread = (1 << 21) / (block_rows * (self.parameters() + 256)) + 1;
         if rows.len() <= block_rows * blocks_worth_a_thread {
-            // The caller may be the screen, which must not wait for a busy pool.
             let mut memory = fresh();
             return rows.chunks(block_rows).enumerate().map(|block| run(&mut memory, block)).collect();
         }

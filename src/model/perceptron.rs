@@ -7,7 +7,7 @@ use ndarray::{Array2, Axis, aview_mut1, aview1};
 
 use super::cost::{self, Targets};
 use super::{Inputs, Layer, ModelKind, Space, Tally};
-use crate::kernel::{self, aligned_zeros};
+use crate::kernel::{self, Start, aligned_zeros};
 
 pub struct Perceptron {
     space: Space,
@@ -29,14 +29,14 @@ pub struct Lesson<'a> {
 impl Perceptron {
     pub fn new(layer: &Layer, space: Space) -> Self {
         // Few rows, so that they leave the weights in the first cache.
-        let rows = (1024 / layer.padded.ncols()).clamp(1, 64);
+        let rows = (1024 / layer.padded.ncols()).clamp(1, 32);
         Self { space, gathered: aligned_zeros(rows, layer.inputs()), scores: vec![0.0; layer.units()] }
     }
 
     /// Shows the rows to `layer` in order, adding each to `tally`: one at a time, so that the sum
     /// does not depend on where a pass was paused.
     pub fn learn(&mut self, layer: &mut Layer, lesson: Lesson, tally: &mut Tally) {
-        const FORESIGHT: usize = 4;
+        const FORESIGHT: usize = 3;
         let Lesson { inputs, targets, rate, .. } = lesson;
         let block_rows = self.gathered.nrows();
         for (index, rows) in lesson.rows.chunks(block_rows).enumerate() {
@@ -45,7 +45,7 @@ impl Perceptron {
             }
             let mut block = self.gathered.slice_axis_mut(Axis(0), (..rows.len()).into());
             let block = inputs.in_place(rows).unwrap_or_else(|| {
-                inputs.gather(rows, block.view_mut());
+                inputs.gather(rows, 0, block.view_mut());
                 block.view()
             });
             let stopped = kernel::vectorised(
@@ -78,11 +78,10 @@ impl Perceptron {
 #[inline(always)]
 fn score(layer: &Layer, input: &[f32], scores: &mut [f32]) {
     if let [score] = scores {
-        *score = (kernel::precise_dot(layer.flat(), input) + f64::from(layer.bias[0])) as f32;
+        *score = (kernel::precise_dot(layer.parts()[0], input) + f64::from(layer.bias()[0])) as f32;
     } else {
         let input = aview1(input).insert_axis(Axis(0));
-        kernel::dots(input, layer.padded.view(), aview_mut1(scores).insert_axis(Axis(0)));
-        kernel::add_scaled(scores, 1.0, &layer.bias);
+        kernel::dots(input, layer.padded.view(), Start::Bias(layer.bias()), aview_mut1(scores).insert_axis(Axis(0)));
     }
 }
 
@@ -94,8 +93,9 @@ fn correct(
     (class, label): (usize, usize),
     rate: f32,
 ) {
-    let (weights, bias) = layer.parts_mut();
-    let moves: &[(usize, f32)] = if bias.len() == 1 {
+    let is_binary = layer.units() == 1;
+    let [weights, bias] = layer.parts_mut();
+    let moves: &[(usize, f32)] = if is_binary {
         &[(0, if label == 1 { rate } else { -rate })]
     } else {
         &[(label, rate), (class, -rate)]

@@ -86,7 +86,7 @@ impl Model {
                 header.damaged(&format!("its layers are {found:?} but its settings need {expected:?}"))
             );
         }
-        let network = Network { kind: settings.model, activation: settings.activation, layers };
+        let network = Network { kind: settings.model, activation: settings.activation, layers }.arranged();
         Ok(Self {
             network,
             classes,

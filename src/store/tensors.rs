@@ -6,14 +6,14 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
 use safetensors::{Dtype, SafeTensors, View};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::refuse;
-use crate::model::Layer;
+use crate::model::{Layer, Order};
 use crate::{Error, Result, files};
 
 const FORMAT: &str = "perceptui";
@@ -36,7 +36,11 @@ impl View for &Tensor<'_> {
     }
 
     fn data(&self) -> Cow<'_, [u8]> {
-        crate::kernel::rows(self.rows).map(bytemuck::cast_slice).collect::<Vec<&[u8]>>().concat().into()
+        let mut values = ndarray::Array2::<[u8; 4]>::default(self.rows.dim());
+        // In bands, so that weights that lie by input are transposed within the cache.
+        let bands = values.axis_chunks_iter_mut(Axis(1), 64).zip(self.rows.axis_chunks_iter(Axis(1), 64));
+        bands.for_each(|(mut values, band)| values.zip_mut_with(&band, |bytes, value| *bytes = value.to_le_bytes()));
+        values.into_raw_vec_and_offset().0.into_flattened().into()
     }
 
     fn data_len(&self) -> usize {
@@ -58,7 +62,7 @@ impl<'a> Writer<'a> {
             let weights = Tensor { shape: layer.weights().shape().to_vec(), rows: layer.weights() };
             let bias = Tensor {
                 shape: vec![layer.units()],
-                rows: ndarray::aview1(&layer.bias).insert_axis(ndarray::Axis(0)),
+                rows: ndarray::aview1(layer.bias()).insert_axis(Axis(0)),
             };
             self.tensors.extend([
                 (format!("{prefix}.{index}.weight"), weights),
@@ -173,10 +177,8 @@ impl Header {
             let ((weights, shape), (bias, _)) =
                 (floats(format!("{name}.weight"))?, floats(format!("{name}.bias"))?);
             let [units @ (1..), inputs @ (1..)] = shape[..] else { return None };
-            let mut layer = Layer::zeros(units, inputs);
-            layer.weights_mut().assign(&ArrayView2::from_shape((units, inputs), &weights).ok()?);
-            layer.bias = Some(bias).filter(|bias| bias.len() == units)?;
-            Some(layer)
+            let weights = ArrayView2::from_shape((units, inputs), &weights).ok()?;
+            (bias.len() == units).then(|| Layer::new(weights, &bias, Order::ByUnit))
         };
         Ok(prefixes.map(|prefix| (0..).map_while(|index| layer(format!("{prefix}.{index}"))).collect()))
     }

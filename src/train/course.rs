@@ -28,8 +28,10 @@ impl Course {
 
 /// Rows are numbered by their place in the training set.
 impl Inputs for Course {
-    fn gather(&self, rows: &[u32], out: ArrayViewMut2<f32>) {
-        self.data.samples.gather(rows.iter().map(|&row| self.data.train[row as usize]), 0, out);
+    fn gather(&self, rows: &[u32], first: usize, out: ArrayViewMut2<f32>) {
+        let train = &self.data.train[..];
+        let samples: Vec<u32> = rows.iter().map(move |&row| train[row as usize]).collect();
+        self.data.samples.gather(&samples, first, out);
     }
 
     fn prefetch(&self, rows: &[u32]) {
@@ -41,7 +43,7 @@ impl Inputs for Course {
 
 /// Rows are numbered as samples.
 impl Inputs for Samples {
-    fn gather(&self, rows: &[u32], out: ArrayViewMut2<f32>) {
-        self.gather(rows.iter().copied(), 0, out);
+    fn gather(&self, rows: &[u32], first: usize, out: ArrayViewMut2<f32>) {
+        self.gather(rows, first, out);
     }
 }

@@ -16,7 +16,7 @@ const MOMENTUM: f32 = 0.9;
 const SQUARES_KEPT: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 /// The weights that one thread updates at a time.
-const PART: usize = 1 << 13;
+const PART: usize = 1 << 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "lowercase")]
@@ -70,15 +70,15 @@ impl Update {
         let count = self.optimizer.moments();
         for (index, (layer, gradient)) in layers.iter_mut().zip(gradient).enumerate() {
             let mut memories = moments[index * count..][..count].iter_mut().map(Layer::parts_mut);
-            let [first, second] = [memories.next(), memories.next()].map(Option::unwrap_or_default);
-            let (weights, bias) = layer.parts_mut();
-            Self { l2: 0.0, ..self }.step(bias, &gradient.bias, first.1, second.1);
-            if weights.len() < 4 * PART {
-                self.step(weights, gradient.flat(), first.0, second.0);
+            let [[first, first_bias], [second, second_bias]] = [memories.next(), memories.next()].map(Option::unwrap_or_default);
+            let ([weights, bias], [gradient, bias_gradient]) = (layer.parts_mut(), gradient.parts());
+            Self { l2: 0.0, ..self }.step(bias, bias_gradient, first_bias, second_bias);
+            if weights.len() < 8 * PART {
+                self.step(weights, gradient, first, second);
                 continue;
             }
-            let (mut first, mut second) = (first.0.chunks_mut(PART), second.0.chunks_mut(PART));
-            let parts = weights.chunks_mut(PART).zip(gradient.flat().chunks(PART));
+            let (mut first, mut second) = (first.chunks_mut(PART), second.chunks_mut(PART));
+            let parts = weights.chunks_mut(PART).zip(gradient.chunks(PART));
             let parts: Vec<_> = parts.map(|part| (part, first.next(), second.next())).collect();
             parts.into_par_iter().for_each(|((weights, gradient), first, second)| {
                 self.step(weights, gradient, first.unwrap_or_default(), second.unwrap_or_default());

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::{Course, Optimizer, Settings};
 use crate::data::{Dataset, Samples, Scale};
 use crate::kernel::{self, Start, aligned_zeros};
-use crate::model::{Init, Inputs, Layer, Network, Space};
+use crate::model::{Init, Inputs, Layer, Network, Order, Space};
 
 /// `K` is then 64 MB.
 const MOST_SAMPLES: usize = 4000;
@@ -67,13 +67,13 @@ fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
         let mut strip = memory.slice_mut(s![.., ..kernel::padded(length)]);
         strip.slice_mut(s![.., length..]).fill(0.0);
         let parts: Vec<_> = strip.axis_chunks_iter_mut(Axis(0), BAND).zip(both.chunks(BAND)).collect();
-        parts.into_par_iter().for_each(|(out, part)| samples.gather(part.iter().copied(), first, out));
+        parts.into_par_iter().for_each(|(out, part)| samples.gather(part, first, out));
         let lefts = strip.slice(s![both.len() - left.len().., ..]);
         let bands = products.axis_chunks_iter_mut(Axis(0), BAND).zip(lefts.axis_chunks_iter(Axis(0), BAND));
         bands.enumerate().collect::<Vec<_>>().into_par_iter().with_max_len(1).for_each(
             |(band, (out, lefts))| {
                 let columns = if is_symmetric { band * BAND + lefts.nrows() } else { right.len() };
-                kernel::add_dots(lefts, strip.slice(s![..columns, ..]), out);
+                kernel::dots(lefts, strip.slice(s![..columns, ..]), Start::Keep, out);
             },
         );
     }
@@ -106,10 +106,11 @@ pub struct Rows<'a> {
 }
 
 impl Inputs for Rows<'_> {
-    fn gather(&self, rows: &[u32], mut out: ArrayViewMut2<f32>) {
-        self.gram.gather(rows, out.view_mut());
+    fn gather(&self, rows: &[u32], first: usize, mut out: ArrayViewMut2<f32>) {
+        assert_eq!(first, 0, "sample space is not read in bands");
+        self.gram.gather(rows, 0, out.view_mut());
         if let Some(scores) = self.scores {
-            scores.gather(rows, out.slice_mut(s![.., self.samples..]));
+            scores.gather(rows, 0, out.slice_mut(s![.., self.samples..]));
         }
     }
 
@@ -122,17 +123,17 @@ impl SampleSpace {
     /// Takes a run's first network, and leaves it with the same first layer in sample space.
     pub fn enter(course: &Arc<Course>, network: &mut Network, init: Init) -> Self {
         let (data, units) = (&course.data, network.layers[0].units());
-        let mut weights = Layer::zeros(units, course.samples() + if init == Init::Zeros { 0 } else { units });
+        let mut weights = Layer::zeros(units, course.samples() + if init == Init::Zeros { 0 } else { units }, Order::ByUnit);
         weights.weights_mut().slice_mut(s![.., course.samples()..]).diag_mut().fill(1.0);
         let mut layer = std::mem::replace(&mut network.layers[0], weights);
-        std::mem::swap(&mut layer.bias, &mut network.layers[0].bias);
+        layer.bias_mut().swap_with_slice(network.layers[0].bias_mut());
         let origin = (init != Init::Zeros).then(|| {
             let mut alone = Network { layers: vec![layer], ..*network };
             let scores = [&data.train, &data.test].map(|part| {
                 let scores = alone.map_scores(&*data.samples, part, <[f32]>::to_vec).concat();
                 Array2::from_shape_vec((part.len(), units), scores).expect("a score for each unit")
             });
-            Origin { layer: alone.layers.remove(0), scores }
+            Origin { layer: alone.layers.remove(0).in_order(Order::ByUnit), scores }
         });
         Self { course: course.clone(), origin }
     }
@@ -163,12 +164,12 @@ impl SampleSpace {
     pub fn leave(&self, network: &Network) -> Network {
         const DEPTH: usize = 32;
         let (data, first) = (&self.course.data, &network.layers[0]);
-        let mut layer = Layer::zeros(first.units(), data.features());
-        layer.bias.clone_from(&first.bias);
+        let mut layer = Layer::zeros(first.units(), data.features(), Order::ByUnit);
+        layer.bias_mut().copy_from_slice(first.bias());
         if let Some(origin) = &self.origin {
             let kept =
                 first.weights().slice_move(s![.., data.train.len()..]).into_diag().insert_axis(Axis(1));
-            layer.padded.assign(&origin.layer.padded);
+            layer.weights_mut().assign(&origin.layer.weights());
             layer.padded *= &kept;
         }
         let strips: Vec<_> = layer.padded.axis_chunks_iter_mut(Axis(1), STRIP).enumerate().collect();
@@ -176,14 +177,11 @@ impl SampleSpace {
             let mut memory = aligned_zeros(DEPTH, out.ncols() | kernel::PAD);
             for (part, samples) in data.train.chunks(DEPTH).enumerate() {
                 let mut rows = memory.slice_mut(s![..samples.len(), ..out.ncols()]);
-                data.samples.gather(samples.iter().copied(), strip * STRIP, rows.view_mut());
+                data.samples.gather(samples, strip * STRIP, rows.view_mut());
                 let factors = first.padded.slice(s![.., part * DEPTH..part * DEPTH + samples.len()]);
                 kernel::combine(factors, rows.view(), Start::Keep, out.view_mut());
             }
         });
-        Network {
-            layers: [layer].into_iter().chain(network.layers[1..].iter().cloned()).collect(),
-            ..*network
-        }
+        network.with_first(layer)
     }
 }

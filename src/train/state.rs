@@ -80,6 +80,6 @@ impl State {
 
     /// The memory that its weights and the optimiser's take.
     pub fn bytes(&self) -> usize {
-        self.network.layers.iter().chain(&self.moments).map(|layer| size_of_val(layer.flat())).sum()
+        self.network.layers.iter().chain(&self.moments).map(|layer| size_of_val(layer.parts()[0])).sum()
     }
 }

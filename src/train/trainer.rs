@@ -97,7 +97,7 @@ impl Trainer {
         Self { course: course.clone(), state, rule, sample_space, class_weights, order, last_good }
     }
 
-    pub fn resume(course: &Arc<Course>, state: State) -> Result<Self> {
+    pub fn resume(course: &Arc<Course>, mut state: State) -> Result<Self> {
         let mut trainer = Self::in_space(course, state.settings.clone(), Vec::new(), state.space);
         let shapes = |state: &State| -> Vec<_> {
             state.network.layers.iter().chain(&state.moments).map(|layer| layer.weights().dim()).collect()
@@ -108,6 +108,9 @@ impl Trainer {
                 shapes(&state),
                 shapes(&trainer.state)
             );
+        }
+        for (layers, models) in [(&mut state.network.layers, &trainer.state.network.layers), (&mut state.moments, &trainer.state.moments)] {
+            *layers = layers.drain(..).zip(models).map(|(layer, model)| layer.in_order(model.order())).collect();
         }
         trainer.last_good.clone_from(&state.network.layers);
         trainer.state = state;
@@ -245,13 +248,6 @@ impl Trainer {
         self.state.network.layers.clone_from(&self.last_good);
         self.state.pass = Tally::default();
         self.state.diverged = true;
-    }
-
-    /// Steps to the end of the run.
-    pub fn finish(&mut self) {
-        while self.state.is_running() {
-            self.step(Reach::Stretch);
-        }
     }
 
     /// Scores the test set, if there is one, and adds it to the curves. Call it between iterations.

@@ -78,7 +78,7 @@ impl Decoder {
         }
     }
 
-    fn read_as<T: Pod + Send + Default>(
+    fn read_as<T: Pod + Send>(
         &self,
         paths: &[PathBuf],
         progress: &Progress,
@@ -88,7 +88,7 @@ impl Decoder {
         let budget =
             Budget::new(memory::available().saturating_sub((paths.len() * self.format.bytes()) as u64));
         let is_cached = self.cache.exists();
-        let mut values = vec![T::default(); paths.len() * width];
+        let mut values = crate::kernel::zeros::<T>(paths.len() * width);
         let read = |(row, path): (&mut [T], &PathBuf)| {
             progress.advance(0)?;
             // A decoder that panics on a damaged file must not end the load.

@@ -133,7 +133,7 @@ fn look_alikes(signatures: &[Signature], labels: &[u32]) -> Vec<(u32, u32)> {
             .insert_axis(Axis(0));
         let mut heights = Array2::zeros((SORTINGS, PLANES));
         let flat = heights.view_mut().into_shape_with_order((1, SORTINGS * PLANES)).expect("the same size");
-        kernel::dots(centred.view(), planes.view(), flat);
+        kernel::dots(centred.view(), planes.view(), kernel::Start::Zero, flat);
         std::array::from_fn(|sorting| {
             heights.row(sorting).fold(0, |bits, &height| bits << 1 | u32::from(height > 0.0))
         })

@@ -54,28 +54,31 @@ const MISSING: [&str; 7] = ["", "?", "na", "n/a", "nan", "null", "<na>"];
 const SPREADSHEET_ERRORS: [&str; 7] = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"];
 const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unknown"];
 
-/// The quick way, for a number that needs nothing but parsing. Codes with leading zeros and long
-/// ids are left to be words, so that they keep their spelling.
+/// The number that `text` starts with and its length, if it needs nothing but parsing. Codes with
+/// leading zeros and long ids are left to be words, so that they keep their spelling.
+#[inline]
+pub fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
+    let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+    (value.abs() < 1e15 && !matches!(text, [b'0', b'0'..=b'9', ..])).then_some((value, length))
+}
+
+/// The quick way, for a cell that is such a number and nothing else.
 #[inline]
 pub fn plain_number(text: &[u8], decimal: Option<Decimal>) -> Option<f64> {
-    if matches!(text, [b'0', b'0'..=b'9', ..]) {
-        return None;
+    let whole = |text: &[u8]| leading_number(text).filter(|&(_, length)| length == text.len()).map(|(value, _)| value);
+    if decimal != Some(Decimal::Comma) {
+        return whole(text);
     }
-    let value: f64 = if decimal == Some(Decimal::Comma) {
-        let mut swapped = [0; 32];
-        let swapped = swapped.get_mut(..text.len())?;
-        for (out, &byte) in swapped.iter_mut().zip(text) {
-            *out = match byte {
-                b'.' => return None,
-                b',' => b'.',
-                other => other,
-            };
-        }
-        fast_float2::parse(swapped).ok()?
-    } else {
-        fast_float2::parse(text).ok()?
-    };
-    (value.abs() < 1e15).then_some(value)
+    let mut swapped = [0; 32];
+    let swapped = swapped.get_mut(..text.len())?;
+    for (out, &byte) in swapped.iter_mut().zip(text) {
+        *out = match byte {
+            b'.' => return None,
+            b',' => b'.',
+            other => other,
+        };
+    }
+    whole(swapped)
 }
 
 pub fn meaning(text: &str, decimal: Option<Decimal>) -> Meaning {

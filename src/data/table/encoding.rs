@@ -185,7 +185,7 @@ impl Encoding {
         memory::require(&what, 4 * (rows * width) as u64, |_| {
             "use fewer rows, or --ignore columns with many categories".into()
         })?;
-        let (mut inputs, mut oddities) = (vec![0.0; rows * width], Oddities::default());
+        let (mut inputs, mut oddities) = (crate::kernel::zeros(rows * width), Oddities::default());
         let mut rest = &mut inputs[..];
         for table in tables {
             let sources = self.sources_in(table)?;

@@ -5,7 +5,7 @@ use std::io::Read;
 use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks, each_record, trimmed};
-use super::cell::{Cell, plain_number};
+use super::cell::{Cell, Decimal, leading_number, plain_number};
 use super::layout::{self, Dialect, Layout};
 use super::sheet::{Heading, Table};
 use crate::Result;
@@ -97,6 +97,8 @@ impl TableReader {
             let cells = (cells_a_byte * self.size as f64) as u64;
             // Eight bytes for a cell, and four for the input that it becomes.
             memory::require(&table.name, 12 * cells, |_| "use fewer rows or columns".into())?;
+            table.cells.reserve((cells + cells / 50) as usize);
+            crate::kernel::prefer_large_pages(&mut table.cells);
         }
         let mut parsed: Vec<Table> = Vec::new();
         while !blocks.is_empty() {
@@ -146,18 +148,19 @@ impl Parser {
         let layout = &self.layout;
         let (mut table, mut passed) = (Table::empty(&self.name, layout.heading.clone()), Vec::new());
         let width = table.width();
-        table.cells.reserve(block.text.len() / 8);
-        each_record(&block.text, layout.separator, |line, record| {
-            let line = block.lines_before + line;
+        table.cells.reserve(block.text.len() / 6);
+        let rest = self.parse_plain(block, &mut table);
+        let lines_before = block.lines_before + table.rows() as u64;
+        each_record(rest, layout.separator, |line, record| {
+            let line = lines_before + line;
             let start = table.cells.len();
             let mut numbers = 0;
             if line < layout.first_data_line {
                 return Ok(true);
             }
             for (text, &verbatim) in record.iter().zip(&self.verbatim) {
-                let number = if verbatim { None } else { plain_number(text.trim_ascii(), layout.decimal) };
-                numbers += usize::from(number.is_some());
-                let cell = number.map_or_else(|| table.intern(trimmed(text), layout.decimal), Cell::number);
+                let cell = self.cell(text, verbatim, &mut table);
+                numbers += usize::from(cell.unpack().is_ok());
                 table.cells.push(cell);
             }
             if (numbers > 0 && record.len() == width) || self.is_row(line, record, &mut passed)? {
@@ -175,6 +178,44 @@ impl Parser {
             table.cells.truncate(last * width);
         }
         Ok((table, passed))
+    }
+
+    /// Takes rows for as long as each is a line of unquoted cells with a number among them, and
+    /// returns the rest. A number then finds its own end, which halves the time of a numeric table.
+    fn parse_plain<'a>(&self, block: &'a Block, table: &mut Table) -> &'a [u8] {
+        let (layout, width, mut text) = (&self.layout, table.width(), &block.text[..]);
+        let is_plain = layout.decimal != Some(Decimal::Comma) && layout.separator != b' ' && !self.verbatim.contains(&true);
+        if !is_plain || block.lines_before + 1 < layout.first_data_line {
+            return text;
+        }
+        loop {
+            let (mut rest, mut has_number) = (text, false);
+            let is_row = (1..=width).all(|column| {
+                let end = if column < width { layout.separator } else { b'\n' };
+                let number = leading_number(rest).filter(|&(_, length)| rest.get(length) == Some(&end));
+                has_number |= number.is_some();
+                let cell = number.map(|(number, length)| (Cell::number(number), length)).or_else(|| {
+                    let length = memchr::memchr3(layout.separator, b'\n', b'"', rest).filter(|&length| rest[length] == end)?;
+                    Some((self.cell(&rest[..length], false, table), length))
+                });
+                cell.inspect(|&(cell, length)| {
+                    table.cells.push(cell);
+                    rest = &rest[length + 1..];
+                })
+                .is_some()
+            });
+            if !(is_row && has_number) {
+                table.cells.truncate(table.rows() * width);
+                return text;
+            }
+            table.lines.push(block.lines_before + table.rows() as u64 + 1);
+            text = rest;
+        }
+    }
+
+    fn cell(&self, text: &[u8], is_verbatim: bool, table: &mut Table) -> Cell {
+        let number = if is_verbatim { None } else { plain_number(text.trim_ascii(), self.layout.decimal) };
+        number.map_or_else(|| table.intern(trimmed(text), self.layout.decimal), Cell::number)
     }
 
     fn repeats_header(&self, record: &csv::ByteRecord) -> bool {

@@ -20,6 +20,7 @@ pub fn activity(Live { snapshot, controls, .. }: &Live) -> String {
         }
         Some(_) => "rewound".into(),
         None if !state.is_running() => state.status().into(),
+        None if controls.paused && snapshot.controls.paused && snapshot.is_working => "stepping".into(),
         None if controls.paused => "paused".into(),
         None if state.converged_at.is_some() => "converged".into(),
         None => "training".into(),

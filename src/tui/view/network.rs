@@ -207,7 +207,7 @@ fn bars(look: &Look, units: &[(usize, usize)], area: Rect, theme: Theme, buffer:
     let rows = inputs
         .iter()
         .map(|&input| (&*names[input], weights.column(input)))
-        .chain([("bias", ndarray::aview1(&layer.bias))]);
+        .chain([("bias", ndarray::aview1(layer.bias()))]);
     let pitch = (area.height / (inputs.len() as u16 + 2)).clamp(1, 3);
     let area = area.centered_vertically(Constraint::Length(pitch * (inputs.len() as u16 + 1) + 1));
     let margin = BAR_NAMES.min(area.width * 2 / 5);

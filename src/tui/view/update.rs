@@ -78,7 +78,7 @@ pub fn lines(
     lines.extend(shown.iter().map(|&input| {
         line(&names[input], change(old.weights()[[unit, input]], new.weights()[[unit, input]]))
     }));
-    lines.push(line("bias", change(old.bias[unit], new.bias[unit])));
+    lines.push(line("bias", change(old.bias()[unit], new.bias()[unit])));
     let batch = (samples.len() > 1).then(|| format!(" · batch of {}", samples.len()));
     let which = (old.units() > 1).then(|| format!(" · unit {}", unit + 1));
     (

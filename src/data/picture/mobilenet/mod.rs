@@ -7,6 +7,7 @@
 mod conv;
 mod weights;
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use image::RgbImage;
@@ -15,7 +16,6 @@ use safetensors::SafeTensors;
 
 use self::conv::{Conv, Plane};
 use crate::data::Progress;
-use crate::kernel;
 use crate::{Error, Result};
 
 pub const SIDE: u32 = 224;
@@ -84,24 +84,28 @@ impl MobileNet {
 
     /// `picture` is [`SIDE`] pixels square.
     pub fn features(&self, picture: &RgbImage) -> Vec<f32> {
-        let scales = COLOURS.map(|(mean, deviation)| (1.0 / (255.0 * deviation), mean / deviation));
-        let normal = |pixel: &[u8; 3]| {
-            [0, 1, 2].map(|colour| f32::from(pixel[colour]) * scales[colour].0 - scales[colour].1)
-        };
-        let colours: Vec<[f32; 3]> = picture.as_chunks().0.iter().map(normal).collect();
-        let mut plane = Plane { side: SIDE as usize, values: colours.into() };
-        for block in &self.blocks {
-            let mut output = block.convs[0].apply(&plane);
-            for conv in &block.convs[1..] {
-                output = conv.apply(&output);
-            }
-            if block.is_residual {
-                output.values += &plane.values;
-            }
-            plane = output;
+        thread_local! {
+            static PLANES: RefCell<[Plane; 4]> = RefCell::new(std::array::from_fn(|_| Plane::new()));
         }
-        let mean = plane.values.mean_axis(Axis(0)).expect("there are pixels").insert_axis(Axis(0));
-        let features = self.head.apply(&Plane { side: 1, values: mean }).values;
-        kernel::rows(features.view()).flatten().copied().collect()
+        PLANES.with_borrow_mut(|[input, latest, spare, patches]| {
+            let scales = COLOURS.map(|(mean, deviation)| (1.0 / (255.0 * deviation), mean / deviation));
+            let colours = input.reshape(SIDE as usize, 3).into_slice().expect("rows are contiguous");
+            // A run of whole pixels that is also a run of whole vectors.
+            for (colours, bytes) in colours.as_chunks_mut::<48>().0.iter_mut().zip(picture.as_chunks::<48>().0) {
+                *colours = std::array::from_fn(|place| f32::from(bytes[place]) * scales[place % 3].0 - scales[place % 3].1);
+            }
+            for block in &self.blocks {
+                for (index, conv) in block.convs.iter().enumerate() {
+                    let residual = (block.is_residual && index + 1 == block.convs.len()).then_some(&*input);
+                    conv.apply(if index == 0 { input } else { latest }, spare, patches, residual);
+                    std::mem::swap(latest, spare);
+                }
+                std::mem::swap(input, latest);
+            }
+            let mean = input.view().mean_axis(Axis(0)).expect("there are pixels");
+            latest.reshape(1, mean.len()).assign(&mean);
+            self.head.apply(latest, spare, patches, None);
+            spare.view().row(0).to_vec()
+        })
     }
 }

@@ -1,0 +1,37 @@
+//! The real network. These download 15 MB once, so they run only with `--include-ignored`.
+
+use image::RgbImage;
+use perceptui::data::Progress;
+use perceptui::data::picture::mobilenet::MobileNet;
+
+use crate::home::{Home, Ran};
+
+#[test]
+#[ignore = "needs the pretrained weights"]
+fn the_features_are_timms() {
+    // `tests/fixtures/make_features.py` draws the same picture.
+    let picture = RgbImage::from_fn(224, 224, |x, y| {
+        let (ring, check) = ((x.abs_diff(90).pow(2) + y.abs_diff(120).pow(2)) / 40, (x / 28 + y / 16) % 2);
+        [ring % 256, x + 30 * check, y * check].map(|value| value as u8).into()
+    });
+    let found = MobileNet::open(None, &Progress::default()).unwrap().features(&picture);
+    let expected: Vec<f32> = include_str!("../fixtures/features.txt").split_whitespace().map(|word| word.parse().unwrap()).collect();
+    assert_eq!(found.len(), expected.len());
+    assert!(found.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 0.001));
+
+    // In the same test, so that the weights are in the user's cache by now.
+    let home = Home::new();
+    home.photos("p/CLASS/N.png", 10);
+    let run = |arguments: &str| {
+        let hub = std::env::vars().filter(|(name, _)| name.starts_with("HF_"));
+        let cache = perceptui::files::user_cache().unwrap().join("huggingface");
+        Ran::of(home.command(arguments).env("HF_HOME", cache).envs(hub).env("HF_HUB_OFFLINE", "1")).succeeded()
+    };
+    let first = run("train p --features mobilenet --json --out model").json();
+    assert_eq!((&first["features"], &first["test_accuracy"]), (&1280.into(), &1.0.into()));
+    let entries: Vec<_> = walkdir::WalkDir::new(home.path(".cache/perceptui")).min_depth(3).into_iter().flatten().collect();
+    assert_eq!(entries.len(), 20);
+    std::fs::write(entries[0].path(), "an entry that was cut short").unwrap();
+    assert_eq!(run("train p --features mobilenet --json").json()["cost"], first["cost"]);
+    run("predict model p/red/0.png").says(&["p/red/0.png,red,"]);
+}

@@ -1,0 +1,108 @@
+//! Saved runs: signals, resuming, locks, and saves that fail or are killed.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::home::{Home, PENGUINS, Ran};
+
+const RUNS: &str = ".local/state/perceptui/runs";
+const ENDLESS: &str = "--iterations 1000000000 --json";
+
+/// Starts the command, and returns once it has reported an iteration.
+fn training(mut command: Command) -> Child {
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    child
+}
+
+fn stop(child: Child, signal: Signal) -> serde_json::Value {
+    kill_process(Pid::from_child(&child), signal).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    serde_json::from_str(String::from_utf8(output.stdout).unwrap().lines().last().unwrap()).unwrap()
+}
+
+#[test]
+fn interrupted_and_resumed_equals_never_interrupted() {
+    let home = Home::new();
+    home.write("p.csv", PENGUINS).photos("photos/CLASS/N.png", 10).write("elsewhere/.keep", "");
+    let runs = [
+        (Signal::INT, "p.csv --label sex --hidden 20 --batch 7 --change 2:lr=0.001"),
+        (Signal::TERM, "p.csv --label sex --model perceptron"),
+        (Signal::HUP, "photos --hidden 3 --optimizer momentum --batch 5"),
+    ];
+    for (signal, flags) in runs {
+        let stopped = stop(training(home.command(&format!("train {flags} {ENDLESS} --out unfinished"))), signal);
+        assert!(stopped["event"] == "stopped" && !home.path("unfinished").exists());
+        let iterations = stopped["iterations"].as_u64().unwrap() + 3;
+        Ran::of(home.command(&format!("resume --iterations {iterations} --out resumed")).current_dir(home.path("elsewhere"))).succeeded();
+        home.run(&format!("train {flags} --iterations {iterations} --out whole --no-save"));
+        assert!(home.read("elsewhere/resumed") == home.read("whole"), "{flags}");
+    }
+    assert_eq!(fs::metadata(home.path(RUNS)).unwrap().permissions().mode() & 0o077, 0);
+}
+
+#[test]
+fn under_nohup_a_hangup_is_ignored() {
+    let home = Home::new();
+    let child = training(home.shell("exec nohup perceptui train spiral --iterations 300 --json --out model"));
+    kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
+    assert!(child.wait_with_output().unwrap().status.success() && home.path("model").exists());
+}
+
+#[test]
+fn changed_or_moved_data_is_named_and_the_model_still_works() {
+    let home = Home::new();
+    home.write("p.csv", PENGUINS).run("train p.csv --label species").says(&["saved as p-1"]);
+    home.write("p.csv", PENGUINS.replace("39.1", "39.2")).refuses("resume", &["has changed", "eval"]);
+    fs::rename(home.path("p.csv"), home.path("moved.csv")).unwrap();
+    home.refuses("resume p-1", &["no longer at"]);
+    assert_eq!(home.run("predict p-1 moved.csv").stdout.lines().count(), 345);
+}
+
+#[test]
+fn a_live_run_is_locked_and_two_at_once_get_their_own_names() {
+    let home = Home::new();
+    home.run("train birds");
+    let live = training(home.command(&format!("resume {ENDLESS} --report-every 10000")));
+    home.refuses("resume birds-1", &["open in another"]);
+    home.refuses("runs rm birds-1", &["open in another"]);
+    Ran::of(&mut home.shell("for i in 1 2 3 4; do perceptui train birds & done; wait; perceptui runs")).says(&["birds-5", "birds-1  open"]);
+    stop(live, Signal::TERM);
+    home.run("runs rm birds-1");
+    assert!(!home.run("runs").stdout.contains("birds-1"));
+}
+
+#[test]
+fn a_save_that_fails_is_reported_and_harms_nothing() {
+    let home = Home::new();
+    home.run("train clothes --iterations 1");
+    let before = home.read(&format!("{RUNS}/clothes-1.safetensors"));
+    Ran::of(&mut home.shell("ulimit -f 8; perceptui resume --iterations 2")).succeeded().says(&["not saved", "finished"]);
+    assert!(home.read(&format!("{RUNS}/clothes-1.safetensors")) == before);
+    home.write("file", "");
+    Ran::of(home.command("train birds --out model").env("HOME", home.path("file"))).succeeded().says(&["not saved", "wrote model"]);
+}
+
+#[test]
+fn a_hundred_kills_during_saving_leave_the_run_whole() {
+    let home = Home::new();
+    home.run("train birds --hidden 200,200 --batch full --iterations 1");
+    let drafts = || fs::read_dir(home.path(RUNS)).unwrap().flatten().map(|entry| entry.file_name()).filter(|name| name.as_encoded_bytes()[0] == b'.').collect::<Vec<_>>();
+    let mut caught = 0;
+    for iterations in 2..102 {
+        let old = drafts();
+        let mut child = home.command(&format!("resume birds-1 --iterations {iterations}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while child.try_wait().unwrap().is_none() && drafts().iter().all(|draft| old.contains(draft)) {}
+        std::thread::sleep(std::time::Duration::from_micros(iterations * iterations / 4));
+        child.kill().unwrap();
+        caught += usize::from(child.wait().unwrap().code().is_none());
+        perceptui::store::Model::read(&home.path(format!("{RUNS}/birds-1.safetensors"))).unwrap();
+    }
+    home.run("resume birds-1 --iterations 102");
+    assert!(caught > 0 && drafts().is_empty());
+}
