@@ -69,7 +69,7 @@ def jobs(data, scratch):
         Job("MNIST, logistic, full batch, 50 iterations", mnist, optimizer="sgd", batch="full", lr=0.5, iterations=50),
         Job("MNIST, perceptron", mnist, "perceptron", lr=0.1, peers=("scikit-learn",)),
         table(1_000_000, 20, 2, "CSV, whole command", model="default", peers=("pandas + scikit-learn",), timed="command"),
-        Job("MobileNetV4 features of 800 photos", photos, "features", peers=("PyTorch", "ONNX Runtime"), timed="loading"),
+        Job("MobileNetV4 features of 800 photos", photos, "features", peers=("PyTorch", "PyTorch, channels last", "ONNX Runtime"), timed="loading"),
         table(200_000, 2, 2, "full batch", batch="full", iterations=50),
         table(200_000, 13, 3, "full batch", batch="full", iterations=50),
         table(200_000, 13, 3, "batch 32", batch=32, iterations=2),

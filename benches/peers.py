@@ -192,9 +192,10 @@ def feature_finder(peer, scratch):
     import torch
 
     model = timm.create_model(NETWORK, pretrained=True, num_classes=0).eval()
-    if peer == "PyTorch":
-        model = model.to(memory_format=torch.channels_last)
-        return torch.inference_mode()(lambda batch: model(torch.from_numpy(batch).contiguous(memory_format=torch.channels_last)))
+    if peer.startswith("PyTorch"):
+        layout = torch.contiguous_format if peer == "PyTorch" else torch.channels_last
+        model = model.to(memory_format=layout)
+        return torch.inference_mode()(lambda batch: model(torch.from_numpy(batch).contiguous(memory_format=layout)))
     import onnxruntime
 
     path = Path(scratch) / "mobilenet.onnx"

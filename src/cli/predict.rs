@@ -166,7 +166,8 @@ impl Predictor<'_> {
             .filter(|(_, is_kept)| *is_kept)
             .map(|(place, _)| place)
             .collect();
-        let samples = Samples { values: read.values, scaling: scaling.clone(), origin: Origin::Packed };
+        let samples =
+            Samples { values: read.values, scaling: scaling.clone(), origin: Origin::Packed { second: 0 } };
         self.write(&samples, places.len(), |row| (name_of(&paths[places[row]]), kept[places[row]].clone()))?;
         Ok(self.csv.flush()?)
     }

@@ -143,7 +143,7 @@ pub fn next_steps(summary: &Summary) -> Vec<String> {
     match &summary.out {
         Some((path, true)) => lines.push(format!("wrote {}", path.display())),
         Some((path, false)) if !summary.state.is_finished() => {
-            lines.push(format!("did not write {}: the run did not finish", path.display()))
+            lines.push(format!("did not write {}: the run did not finish", path.display()));
         }
         _ => {}
     }

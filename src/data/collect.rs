@@ -139,15 +139,22 @@ fn check_memory(
     // A path, a key and a signature come with each.
     const BESIDES: u64 = 600;
     let each = format.bytes() as u64 + BESIDES;
+    // The scaling, a one-layer model and each thread's rows of floats grow with the features alone.
+    let for_a_feature = 160 + 28 * classes as u64 + 16 * rayon::current_num_threads() as u64;
+    let for_training = for_a_feature * format.features() as u64;
     let what = format!("the {} of {}", counted(count, "picture"), request.spec.source);
-    memory::require(&what, count as u64 * each, |free| {
+    memory::require(&what, count as u64 * each + for_training, |free| {
         if request.format.is_some() {
             return "`perceptui predict` needs no more memory for many pictures than for few".into();
         }
-        // Leave room for decoding and for the model.
+        // Leave room for decoding.
         let room = free / 4 * 3;
-        let size = ((room / count as u64).saturating_sub(BESIDES) / u64::from(format.channels)).isqrt();
-        let per_class = ((room / each).saturating_sub(fixed as u64) / classes.max(1) as u64) as f64;
+        let size = (room.saturating_sub(count as u64 * BESIDES)
+            / (count as u64 + for_a_feature)
+            / u64::from(format.channels))
+        .isqrt();
+        let per_class = ((room.saturating_sub(for_training) / each).saturating_sub(fixed as u64)
+            / classes.max(1) as u64) as f64;
         let per_class = (per_class * if will_split { 1.0 - request.spec.share() } else { 1.0 }) as u64;
         let remedies = [
             (size >= 4 && format.features == Features::Pixels).then(|| format!("--size {size}")),
@@ -197,6 +204,7 @@ fn packed(sets: Vec<IdxSet>, will_split: bool, request: Request) -> Result<Pictu
     });
     let values =
         Values::Bytes(Array2::from_shape_vec((count, format.bytes()), pixels).expect("sized so above"));
+    let origin = Origin::Packed { second: sets[0].count };
     let labels = sets.into_iter().map(|set| set.labels).collect();
-    Ok(Pictures { values, origin: Origin::Packed, format, labels, groups, notes: Vec::new(), skipped: 0 })
+    Ok(Pictures { values, origin, format, labels, groups, notes: Vec::new(), skipped: 0 })
 }

@@ -100,7 +100,7 @@ fn divide(mut parts: Vec<Labels>, groups: Option<&[u32]>, spec: &DataSpec, noun:
                 spec.source
             ),
             None if test.is_empty() => {
-                notes.push(format!("there are too few different {noun}s to hold any out"))
+                notes.push(format!("there are too few different {noun}s to hold any out"));
             }
             _ => {}
         }
@@ -112,9 +112,16 @@ fn divide(mut parts: Vec<Labels>, groups: Option<&[u32]>, spec: &DataSpec, noun:
     if let Some(most) = spec.per_class {
         train = split::thin(&train, (&labels, classes.len()), most, spec.seed);
     }
-    split::interleave(&mut test, (&labels, classes.len()));
 
     let counts = labels::count(classes.len(), &labels, &[&train[..], &test].concat());
+    let loners = classes
+        .iter()
+        .zip(&counts)
+        .filter(|(_, count)| **count == 1)
+        .map(|(class, _)| format!("\"{class}\""));
+    if counts.contains(&1) && counts.iter().any(|&count| count >= 10) {
+        notes.push(format!("only one {noun} is labelled {}; is that a slip?", some_of(loners, 5)));
+    }
     let sizes = classes.iter().zip(counts).map(|(class, count)| format!("{class} ({})", grouped(count)));
     notes.insert(0, format!("{}: {}", counted(classes.len(), "class"), some_of(sizes, 10)));
     Ok(Division { classes, labels, train, test, notes, skipped })
@@ -122,9 +129,10 @@ fn divide(mut parts: Vec<Labels>, groups: Option<&[u32]>, spec: &DataSpec, noun:
 
 impl Division {
     fn into_dataset(self, spec: &DataSpec, what: &str, parts: (Samples, Preprocessing, Scale)) -> Dataset {
-        let Self { classes, labels, train, test, mut notes, skipped } = self;
+        let Self { classes, labels, train, mut test, mut notes, skipped } = self;
         let (samples, preprocessing, scale) = parts;
         let name = spec.source.title();
+        split::interleave(&mut test, (&labels, classes.len()));
         notes.insert(
             0,
             format!("{name}: {what}; {} to train on, {} to test", grouped(train.len()), grouped(test.len())),

@@ -25,14 +25,26 @@ pub(super) fn row<T>(values: &Array2<T>, sample: u32) -> &[T] {
 }
 
 #[inline(always)]
-fn gather<T: Copy + Into<f32>>(values: &Array2<T>, scaling: &Scaling, samples: &[u32], first: usize, out: ArrayViewMut2<f32>) {
+fn gather<T: Copy + Into<f32>>(
+    values: &Array2<T>,
+    scaling: &Scaling,
+    samples: &[u32],
+    first: usize,
+    out: ArrayViewMut2<f32>,
+) {
     let (all, width) = (values.as_slice().expect("rows are contiguous"), values.ncols());
     let length = out.ncols().min(width - first);
     let onward = |sample: u32| &all[sample as usize * width + first..];
     let is_narrow = width <= 4 * PAD && out.ncols().is_multiple_of(PAD);
     // Rows that follow each other are foreseen by the processor.
     let is_scattered = samples.windows(2).take(4).any(|pair| pair[1].wrapping_sub(pair[0]) > 8);
-    let foresight = if !is_scattered { 0 } else if is_narrow { samples.len() } else { 4 };
+    let foresight = if !is_scattered {
+        0
+    } else if is_narrow {
+        samples.len()
+    } else {
+        4
+    };
     samples.iter().take(foresight).for_each(|&sample| kernel::prefetch(&onward(sample)[..length]));
     let rows = samples.iter().zip(kernel::rows_mut(out));
     if let (true, &Scaling::All { factor }) = (is_narrow, scaling) {
@@ -42,7 +54,9 @@ fn gather<T: Copy + Into<f32>>(values: &Array2<T>, scaling: &Scaling, samples: &
                 scaling.apply(&onward(sample)[..length], first, out);
                 continue;
             };
-            for (chunk, (out, values)) in out.as_chunks_mut::<PAD>().0.iter_mut().zip(values.as_chunks::<PAD>().0).enumerate() {
+            for (chunk, (out, values)) in
+                out.as_chunks_mut::<PAD>().0.iter_mut().zip(values.as_chunks::<PAD>().0).enumerate()
+            {
                 let (real, values) = (length as i32 - (chunk * PAD) as i32, *values);
                 for lane in 0..PAD {
                     let mask = u32::from((lane as i32) < real).wrapping_neg();
@@ -87,8 +101,8 @@ pub enum Origin {
     Rows(Vec<Table>),
     /// Picture files, each with the hash of its content.
     Files { paths: Vec<PathBuf>, keys: Vec<u64> },
-    /// Pictures from IDX files, which have no names.
-    Packed,
+    /// Pictures from IDX files, which have no names. Those from `second` on are of a second file.
+    Packed { second: usize },
 }
 
 #[derive(Debug)]
@@ -153,7 +167,16 @@ impl Samples {
         match (self.path(sample).and_then(Path::file_name), self.table_row(sample)) {
             (Some(file), _) => file.to_string_lossy().into_owned(),
             (_, Some((table, row))) => format!("line {}", table.line(row)),
-            _ => format!("picture {}", sample + 1),
+            _ => {
+                let before = if let Origin::Packed { second } = self.origin
+                    && sample as usize >= second
+                {
+                    second
+                } else {
+                    0
+                };
+                format!("picture {}", sample as usize - before + 1)
+            }
         }
     }
 

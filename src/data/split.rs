@@ -84,8 +84,13 @@ pub fn thin(samples: &[u32], (labels, classes): (&[u32], usize), most: usize, se
     chosen
 }
 
-/// Deals the samples out one class at a time, so that the first page of a review shows them all.
+/// Deals samples that lie sorted by class out one class at a time, so that the first page of a
+/// review shows them all. Samples that are mixed already keep their order.
 pub fn interleave(samples: &mut [u32], (labels, classes): (&[u32], usize)) {
+    let runs = samples.chunk_by(|&one, &other| labels[one as usize] == labels[other as usize]).count();
+    if runs > 2 * classes {
+        return;
+    }
     let mut dealt = vec![0_u32; classes + 1];
     samples.sort_by_cached_key(|&sample| {
         let turn = &mut dealt[(labels[sample as usize] as usize).min(classes)];

@@ -52,7 +52,8 @@ impl WithSimd for Combine<'_, '_, '_, '_> {
         let Self { factors, rows, start, mut out } = self;
         let ((height, depth), width) = (factors.dim(), rows.ncols());
         assert!(depth > 0 && rows.nrows() == depth && out.dim() == (height, width), "shapes differ");
-        let [down, across] = [0, 1].map(|axis| usize::try_from(factors.strides()[axis]).expect("factors run forwards"));
+        let [down, across] =
+            [0, 1].map(|axis| usize::try_from(factors.strides()[axis]).expect("factors run forwards"));
         let out = (out.as_mut_ptr(), row_stride(out.dim(), out.strides()));
         let kept = Some((out.0.cast_const(), out.1));
         let mut at = Corner {
@@ -72,8 +73,10 @@ impl WithSimd for Combine<'_, '_, '_, '_> {
         let mut list = [0; MOST_STEPS + 8];
         for factors in factors.axis_chunks_iter(Axis(1), most_steps) {
             let (depth, middle) = (factors.ncols(), height / 2);
-            let is_wanted = |&step: &usize| (middle..middle + TILE).any(|row| factors[[row, step]].to_bits() != 0);
-            let skips = could_skip && 4 * (0..depth).step_by(5).filter(is_wanted).count() < 3 * depth.div_ceil(5);
+            let is_wanted =
+                |&step: &usize| (middle..middle + TILE).any(|row| factors[[row, step]].to_bits() != 0);
+            let skips =
+                could_skip && 4 * (0..depth).step_by(5).filter(is_wanted).count() < 3 * depth.div_ceil(5);
             let sparse_rows = if skips { height - height % TILE } else { 0 };
             // SAFETY: from `at` there are `height × depth` factors, `depth × width` of the rows and
             // `height × width` of the result and its start, by the checks above. No step is marked
@@ -159,7 +162,11 @@ unsafe fn dense<S: Simd>(simd: S, at: Corner, (height, width): (usize, usize), d
 /// That part of the result must exist, with its start, and the factors and the row of each step.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
-unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corner, steps: impl Iterator<Item = usize>) -> (usize, usize) {
+unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(
+    simd: S,
+    at: Corner,
+    steps: impl Iterator<Item = usize>,
+) -> (usize, usize) {
     const { assert!(PAD.is_multiple_of(S::F32_LANES)) };
     let mut sums = [[simd.splat_f32s(0.0); WIDE]; TALL];
     // SAFETY: the caller's promise.

@@ -15,8 +15,8 @@ pub fn exp(x: f32) -> f32 {
     let shifted = x * LOG2_E + ROUNDER;
     let twos = shifted - ROUNDER;
     let r = x - twos * LN_2_HIGH - twos * LN_2_LOW;
-    let series =
-        1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
+    let series = 1.0
+        + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
     series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
 }
 

@@ -5,8 +5,8 @@
 //! sum depends on the length of the sum alone, so a result is the same however the rows are shared
 //! among threads.
 
-// A function is compiled for the instruction set only if it is inlined into the dispatch.
 #![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
+#![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
 
 mod combine;
 mod dots;
@@ -37,18 +37,22 @@ pub fn padded(width: usize) -> usize {
     width.next_multiple_of(PAD)
 }
 
-/// Asks for large pages under a large allocation. They make it quicker to fill and to read at random.
-#[cfg_attr(target_os = "linux", expect(unsafe_code, reason = "madvise has no safe wrapper"))]
+/// Asks for large pages under a large allocation: they are quicker to fill and to read at random.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "madvise has no safe wrapper")]
 pub fn prefer_large_pages<T>(memory: &mut Vec<T>) {
+    use rustix::mm::{Advice, madvise};
     const LARGE_PAGE: usize = 1 << 21;
     let (start, bytes) = (memory.as_mut_ptr().cast::<u8>(), memory.capacity() * size_of::<T>());
     let skipped = start.align_offset(LARGE_PAGE);
-    if let Some(_length @ 1..) = bytes.checked_sub(skipped).map(|rest| rest - rest % LARGE_PAGE) {
+    if let Some(length @ 1..) = bytes.checked_sub(skipped).map(|rest| rest - rest % LARGE_PAGE) {
         // SAFETY: the range lies inside the allocation, and this advice leaves its contents alone.
-        #[cfg(target_os = "linux")]
-        let _ = unsafe { rustix::mm::madvise(start.add(skipped).cast(), _length, rustix::mm::Advice::LinuxHugepage) };
+        let _ = unsafe { madvise(start.add(skipped).cast(), length, Advice::LinuxHugepage) };
     }
 }
+
+#[cfg(not(target_os = "linux"))]
+pub fn prefer_large_pages<T>(_: &mut Vec<T>) {}
 
 pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Vec<T> {
     let mut zeros = bytemuck::zeroed_vec(count);

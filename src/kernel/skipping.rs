@@ -52,7 +52,8 @@ impl Marks {
                     for (&factors, &bits) in S::as_simd_u32s(factors).0.iter().zip(S::as_simd_u32s(&BITS).0) {
                         lanes = simd.or_u32s(lanes, marked(simd, factors, bits));
                     }
-                    marks[row] = bytemuck::cast_slice::<_, u32>(&[lanes]).iter().fold(0, |word, lane| word | lane);
+                    marks[row] =
+                        bytemuck::cast_slice::<_, u32>(&[lanes]).iter().fold(0, |word, lane| word | lane);
                 }
                 // A short last word is not worth looking into.
                 if !tail.is_empty() {
@@ -63,7 +64,9 @@ impl Marks {
             for (step, factors) in super::rows(factors.reversed_axes()).enumerate() {
                 let (marks, bit) = (&mut marks[step / WORD][..factors.len()], 1 << (step % WORD));
                 let (marks, tail) = S::as_mut_simd_u32s(marks);
-                for (marks, &factors) in marks.iter_mut().zip(S::as_simd_u32s(bytemuck::cast_slice(factors)).0) {
+                for (marks, &factors) in
+                    marks.iter_mut().zip(S::as_simd_u32s(bytemuck::cast_slice(factors)).0)
+                {
                     *marks = simd.or_u32s(*marks, marked(simd, factors, simd.splat_u32s(bit)));
                 }
                 for marks in tail {
@@ -80,7 +83,8 @@ impl Marks {
         let (mut length, mut offsets) = (0, 0_u64);
         for marks in &self.0[..count.div_ceil(WORD)] {
             for byte in marks[row..row + TILE].iter().fold(0, |any, word| any | word).to_le_bytes() {
-                list[length..length + 8].copy_from_slice(&(PLACES[usize::from(byte)] | offsets).to_le_bytes());
+                list[length..length + 8]
+                    .copy_from_slice(&(PLACES[usize::from(byte)] | offsets).to_le_bytes());
                 length += byte.count_ones() as usize;
                 offsets = offsets.wrapping_add(0x0808_0808_0808_0808);
             }

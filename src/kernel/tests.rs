@@ -45,7 +45,12 @@ fn dots_match_the_plain_product() {
         for (height, width, length) in awkward_shapes() {
             let (left, right) = (random(height, length), random(width, length));
             let mut out = Array2::from_elem((height, width + 1), 7.0);
-            set.dispatch(Dots { left: left.view(), right: right.view(), start: Start::Zero, out: out.view_mut() });
+            set.dispatch(Dots {
+                left: left.view(),
+                right: right.view(),
+                start: Start::Zero,
+                out: out.view_mut(),
+            });
             assert_close(out.slice(s![.., ..width]), &left.dot(&right.t()), set);
             assert_eq!(out.column(width).to_vec(), vec![7.0; height]);
         }
@@ -58,7 +63,8 @@ fn combine_matches_the_plain_product() {
         for (height, depth, width) in awkward_shapes() {
             let (factors, rows, bias) = (random(depth, height), random(depth, width), random(1, width));
             // Every other shape has mostly zeros, which takes the path that skips them.
-            let factors = factors.mapv(|factor| if (height + depth) % 2 == 0 && factor < 0.7 { 0.0 } else { factor });
+            let factors =
+                factors.mapv(|factor| if (height + depth) % 2 == 0 && factor < 0.7 { 0.0 } else { factor });
             let factors = factors.slice(s![.., ..height]).reversed_axes();
             let (before, product) = (random(height, width), factors.dot(&rows));
             let starts = [

@@ -73,7 +73,8 @@ impl Backprop {
         let fewest_rows = (WORTH_A_THREAD / row_work).max(if weights > 1 << 14 { 512 } else { 16 });
         let shards = 1 << (batch / fewest_rows).min((1 << 22) / weights).clamp(1, 16).ilog2();
         let shares_blocks = shards == 1 && batch * row_work >= 2 * WORTH_A_THREAD;
-        let block_rows = if shares_blocks { ((1 << 22) / scratch.width).clamp(32, 256) } else { scratch.block_rows() };
+        let block_rows =
+            if shares_blocks { scratch.rows_within(1 << 22).min(256) } else { scratch.block_rows() };
         let block_rows = block_rows.min(batch.div_ceil(shards));
 
         let mut deltas = scratch.outputs.clone();
@@ -83,12 +84,19 @@ impl Backprop {
             width = place.end;
         }
         let inputs = scratch.input.end;
-        let bands = if shares_blocks && space == Space::Features && inputs >= 256 { (inputs / 400).next_power_of_two().clamp(2, 32) } else { 0 };
+        let bands = if shares_blocks && space == Space::Features && inputs >= 256 {
+            (inputs / 400).next_power_of_two().clamp(2, 32)
+        } else {
+            0
+        };
         let band_width = kernel::padded(inputs.div_ceil(bands.max(1)));
         // An odd number of cache lines to a row spreads a column over all of the cache.
         let band = |first: usize| Band {
             range: first..inputs.min(first + band_width),
-            inputs: columns(aligned_zeros(block_rows, band_width | PAD), &(0..band_width.min(inputs - first))),
+            inputs: columns(
+                aligned_zeros(block_rows, band_width | PAD),
+                &(0..band_width.min(inputs - first)),
+            ),
             scores: aligned_zeros(block_rows, scratch.outputs[0].len()),
         };
         let shard = |_| Shard {
@@ -134,8 +142,14 @@ impl Shard {
             if plan.shares_blocks {
                 self.bands.par_iter_mut().for_each(|band| band.score(batch));
                 let part_rows = rows.len().div_ceil(2).next_multiple_of(4).min(32);
-                let parts: Vec<_> = block.axis_chunks_iter_mut(Axis(0), part_rows).zip(rows.chunks(part_rows)).enumerate().collect();
-                let propagate = |(part, (block, rows))| plan.propagate(Batch { rows, ..batch }, block, (&self.bands, part * part_rows), scale);
+                let parts: Vec<_> = block
+                    .axis_chunks_iter_mut(Axis(0), part_rows)
+                    .zip(rows.chunks(part_rows))
+                    .enumerate()
+                    .collect();
+                let propagate = |(part, (block, rows))| {
+                    plan.propagate(Batch { rows, ..batch }, block, (&self.bands, part * part_rows), scale)
+                };
                 self.tally += parts.into_par_iter().map(propagate).collect::<Vec<_>>().into_iter().sum();
             } else {
                 self.tally += plan.propagate(batch, block.view_mut(), (&[], 0), scale);
@@ -152,14 +166,24 @@ impl Band {
     fn score(&mut self, batch: Batch) {
         let mut inputs = top(&mut self.inputs, batch.rows.len());
         batch.inputs.gather(batch.rows, self.range.start, inputs.view_mut());
-        batch.network.layers[0].scores(self.range.clone(), inputs.view(), top(&mut self.scores, batch.rows.len()));
+        batch.network.layers[0].scores(
+            self.range.clone(),
+            inputs.view(),
+            top(&mut self.scores, batch.rows.len()),
+        );
     }
 }
 
 impl Plan {
     /// Forwards, then backwards: leaves every `A` and `Δ` in `block`. If there are `bands`, they hold
     /// the first layer's scores for these rows from row `first` on.
-    fn propagate(&self, batch: Batch, mut block: ArrayViewMut2<f32>, (bands, first): (&[Band], usize), scale: f32) -> Tally {
+    fn propagate(
+        &self,
+        batch: Batch,
+        mut block: ArrayViewMut2<f32>,
+        (bands, first): (&[Band], usize),
+        scale: f32,
+    ) -> Tally {
         let network = batch.network;
         if bands.is_empty() {
             network.first_scores(&self.scratch, batch.inputs, batch.rows, block.view_mut());
@@ -171,7 +195,11 @@ impl Plan {
                 #[inline(always)]
                 || {
                     for (sum, part) in pairs {
-                        if index == 0 { sum.copy_from_slice(part) } else { kernel::add_scaled(sum, 1.0, part) }
+                        if index == 0 {
+                            sum.copy_from_slice(part);
+                        } else {
+                            kernel::add_scaled(sum, 1.0, part);
+                        }
                     }
                 },
             );
@@ -198,23 +226,35 @@ impl Plan {
     }
 
     /// Adds the block's share to one layer's gradient.
-    fn accumulate(&self, batch: Batch, (block, bands): (ArrayView2<f32>, &[Band]), start: Start, (index, layer): (usize, &mut Layer)) {
+    fn accumulate(
+        &self,
+        batch: Batch,
+        (block, bands): (ArrayView2<f32>, &[Band]),
+        start: Start,
+        (index, layer): (usize, &mut Layer),
+    ) {
         let (deltas, order, axis) = (columns(block, &self.deltas[index]), layer.order(), layer.input_axis());
         layer.add_bias_gradient(deltas, start);
         let inputs = match (index, self.space) {
-            (0, Space::Samples) => return inputs::add_samples(layer.padded.view_mut(), start, deltas, batch.rows),
+            (0, Space::Samples) => {
+                return inputs::add_samples(layer.padded.view_mut(), start, deltas, batch.rows);
+            }
             (0, Space::Features) => self.scratch.input(batch.inputs, batch.rows, block),
             _ => columns(block, &self.scratch.outputs[index - 1]),
         };
         let strips: Vec<ArrayView2<f32>> = match index {
-            0 if !bands.is_empty() => bands.iter().map(|band| band.inputs.slice_axis(Axis(0), (..block.nrows()).into())).collect(),
+            0 if !bands.is_empty() => {
+                bands.iter().map(|band| band.inputs.slice_axis(Axis(0), (..block.nrows()).into())).collect()
+            }
             _ if self.shares_blocks && layer.padded.len() * block.nrows() >= 2 * WORTH_A_THREAD => {
                 inputs.axis_chunks_iter(Axis(1), kernel::padded(inputs.ncols().div_ceil(8))).collect()
             }
             _ => return order.add_gradient(deltas, inputs, start, layer.padded.view_mut()),
         };
         let parts: Vec<_> = layer.padded.axis_chunks_iter_mut(axis, strips[0].ncols()).zip(strips).collect();
-        parts.into_par_iter().for_each(|(gradient, inputs)| order.add_gradient(deltas, inputs, start, gradient));
+        parts
+            .into_par_iter()
+            .for_each(|(gradient, inputs)| order.add_gradient(deltas, inputs, start, gradient));
     }
 }
 
@@ -270,7 +310,8 @@ mod tests {
                 let cost_at = |nudge: f32| {
                     let mut nudged = network.clone();
                     let layer = &mut nudged.layers[index];
-                    let value = if probe == 0 { &mut layer.bias_mut()[at[0]] } else { &mut layer.padded[place] };
+                    let value =
+                        if probe == 0 { &mut layer.bias_mut()[at[0]] } else { &mut layer.padded[place] };
                     *value += nudge;
                     (f64::from(*value), plain_cost(&nudged, &inputs, targets))
                 };

@@ -151,7 +151,8 @@ pub fn judge(
                     _ => group.softmax(scores.view_mut(), units, scale),
                 }
                 // The places past the last row have no weight.
-                let weighted: [f32; GROUP] = std::array::from_fn(|index| group.costs[index] * group.weights[index]);
+                let weighted: [f32; GROUP] =
+                    std::array::from_fn(|index| group.costs[index] * group.weights[index]);
                 tally.cost += f64::from(kernel::sum(&weighted));
                 tally.mistakes += group.mistakes;
             }
@@ -171,8 +172,7 @@ struct Group {
 }
 
 impl Group {
-    const EMPTY: Self =
-        Self { labels: [0; GROUP], weights: [0.0; GROUP], costs: [0.0; GROUP], mistakes: 0 };
+    const EMPTY: Self = Self { labels: [0; GROUP], weights: [0.0; GROUP], costs: [0.0; GROUP], mistakes: 0 };
 
     #[inline(always)]
     fn perceptron(&mut self, scores: ArrayViewMut2<f32>, units: usize) {
@@ -219,9 +219,9 @@ impl Group {
         for (index, row) in kernel::rows_mut(scores.view_mut()).enumerate() {
             for (chunk, odds) in row.as_chunks_mut::<PAD>().0.iter_mut().enumerate() {
                 let real = (units - chunk * PAD) as i32;
-                for lane in 0..PAD {
-                    let value = math::exp(odds[lane] - highest[index]);
-                    odds[lane] = if (lane as i32) < real { value } else { 0.0 };
+                for (lane, odds) in odds.iter_mut().enumerate() {
+                    let value = math::exp(*odds - highest[index]);
+                    *odds = if (lane as i32) < real { value } else { 0.0 };
                 }
             }
         }

@@ -37,11 +37,15 @@ impl Space {
             Self::Samples => weights[row as usize] += amount,
         }
     }
-
 }
 
 /// [`Space::add_sample`] for a batch in sample space, with a row of `amounts` for each of `rows`.
-pub(super) fn add_samples(mut weights: ArrayViewMut2<f32>, start: Start, amounts: ArrayView2<f32>, rows: &[u32]) {
+pub(super) fn add_samples(
+    mut weights: ArrayViewMut2<f32>,
+    start: Start,
+    amounts: ArrayView2<f32>,
+    rows: &[u32],
+) {
     if matches!(start, Start::Zero) {
         weights.fill(0.0);
     }
@@ -64,7 +68,8 @@ impl Inputs for ndarray::Array2<f32> {
 
     fn in_place(&self, rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
         let first = *rows.first()?;
-        let together = rows.iter().zip(first..).fold(true, |all, (&row, expected)| all & (row == expected));
+        let together =
+            rows.iter().zip(first..).fold(0, |gaps, (&row, expected)| gaps | (row ^ expected)) == 0;
         let range = first as usize..first as usize + rows.len();
         (together && self.ncols().is_multiple_of(kernel::PAD))
             .then(|| self.slice_axis(ndarray::Axis(0), range.into()))

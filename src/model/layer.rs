@@ -29,7 +29,8 @@ pub struct Layer {
 
 impl Layer {
     pub fn zeros(units: usize, inputs: usize, order: Order) -> Self {
-        let padded = if order == Order::ByUnit { aligned_zeros(units, inputs) } else { aligned_zeros(inputs, units) };
+        let padded =
+            if order == Order::ByUnit { aligned_zeros(units, inputs) } else { aligned_zeros(inputs, units) };
         Self { padded, padded_bias: vec![0.0; kernel::padded(units)], units, inputs, order }
     }
 
@@ -72,7 +73,8 @@ impl Layer {
 
     pub fn weights_mut(&mut self) -> ArrayViewMut2<'_, f32> {
         let weights = self.padded.view_mut();
-        if self.order == Order::ByUnit { weights } else { weights.reversed_axes() }.slice_move(s![..self.units, ..self.inputs])
+        if self.order == Order::ByUnit { weights } else { weights.reversed_axes() }
+            .slice_move(s![..self.units, ..self.inputs])
     }
 
     pub fn bias(&self) -> &[f32] {
@@ -114,14 +116,21 @@ impl Layer {
         let weights = self.padded.slice_axis(self.input_axis(), (band.start..end).into());
         match self.order {
             Order::ByUnit => kernel::dots(inputs, weights, start, out),
-            Order::ByInput => kernel::combine(inputs.slice_axis(Axis(1), (..weights.nrows()).into()), weights, start, out),
+            Order::ByInput => {
+                kernel::combine(inputs.slice_axis(Axis(1), (..weights.nrows()).into()), weights, start, out);
+            }
         }
     }
 
     /// `∂cost/∂A`
     pub(super) fn pass_back(&self, deltas: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
         match self.order {
-            Order::ByUnit => kernel::combine(deltas.slice_axis(Axis(1), (..self.units).into()), self.padded.view(), Start::Zero, out),
+            Order::ByUnit => kernel::combine(
+                deltas.slice_axis(Axis(1), (..self.units).into()),
+                self.padded.view(),
+                Start::Zero,
+                out,
+            ),
             Order::ByInput => kernel::dots(deltas, self.padded.view(), Start::Zero, out),
         }
     }
@@ -136,7 +145,13 @@ impl Layer {
 
 impl Order {
     /// Adds `∂cost/∂W` to `gradient`, which is a layer's padded weights or a band of them.
-    pub(super) fn add_gradient(self, deltas: ArrayView2<f32>, inputs: ArrayView2<f32>, start: Start, gradient: ArrayViewMut2<f32>) {
+    pub(super) fn add_gradient(
+        self,
+        deltas: ArrayView2<f32>,
+        inputs: ArrayView2<f32>,
+        start: Start,
+        gradient: ArrayViewMut2<f32>,
+    ) {
         let (factors, rows) = if self == Self::ByUnit { (deltas, inputs) } else { (inputs, deltas) };
         kernel::combine(factors.slice_axis(Axis(1), (..gradient.nrows()).into()).t(), rows, start, gradient);
     }

@@ -1,6 +1,7 @@
 //! Layers, activations, costs and the learning rules. Each formula stands at the top of its file.
 
 #![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
+#![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
 
 mod activation;
 pub mod backprop;

@@ -51,7 +51,12 @@ impl Scratch {
 
     /// How many rows to work on together: enough to reuse the weights, few enough to stay cached.
     pub fn block_rows(&self) -> usize {
-        ((1 << 15) / self.width).clamp(32, 256).next_multiple_of(8)
+        ((1 << 15) / self.width).next_multiple_of(8).clamp(32, 256).min(self.rows_within(1 << 20))
+    }
+
+    /// The rows that this many floats hold, but at least the four of a tile.
+    pub(super) fn rows_within(&self, floats: usize) -> usize {
+        (floats / self.width / 4).max(1) * 4
     }
 
     /// The input of `rows`: where it lies if that will do, else as gathered into `block`.
@@ -122,20 +127,33 @@ impl Network {
     /// The network with `first` in place of its first layer.
     #[must_use]
     pub fn with_first(&self, first: Layer) -> Self {
-        Self { layers: [first].into_iter().chain(self.layers[1..].iter().cloned()).collect(), ..*self }.arranged()
+        Self { layers: [first].into_iter().chain(self.layers[1..].iter().cloned()).collect(), ..*self }
+            .arranged()
     }
 
     /// The network of only the `free` inputs, with every other one fixed at its value in `held`.
     #[must_use]
     pub fn slice(&self, free: &[usize], held: &[f32]) -> Self {
         let (first, mut held) = (&self.layers[0], held.to_vec());
-        free.iter().for_each(|&input| held[input] = 0.0);
+        for &input in free {
+            held[input] = 0.0;
+        }
         let bias = first.weights().dot(&ndarray::aview1(&held)) + ndarray::aview1(first.bias());
-        self.with_first(Layer::new(first.weights().select(Axis(1), free).view(), &bias.to_vec(), first.order()))
+        self.with_first(Layer::new(
+            first.weights().select(Axis(1), free).view(),
+            &bias.to_vec(),
+            first.order(),
+        ))
     }
 
     /// Puts the first layer's scores for `rows` in `block`, and their inputs if those need gathering.
-    pub(super) fn first_scores(&self, scratch: &Scratch, inputs: &dyn Inputs, rows: &[u32], block: ArrayViewMut2<f32>) {
+    pub(super) fn first_scores(
+        &self,
+        scratch: &Scratch,
+        inputs: &dyn Inputs,
+        rows: &[u32],
+        block: ArrayViewMut2<f32>,
+    ) {
         let (mut gathered, rest) = block.split_at(Axis(1), scratch.input.end);
         let input = inputs.in_place(rows).unwrap_or_else(|| {
             inputs.gather(rows, 0, gathered.view_mut());

@@ -81,7 +81,12 @@ fn score(layer: &Layer, input: &[f32], scores: &mut [f32]) {
         *score = (kernel::precise_dot(layer.parts()[0], input) + f64::from(layer.bias()[0])) as f32;
     } else {
         let input = aview1(input).insert_axis(Axis(0));
-        kernel::dots(input, layer.padded.view(), Start::Bias(layer.bias()), aview_mut1(scores).insert_axis(Axis(0)));
+        kernel::dots(
+            input,
+            layer.padded.view(),
+            Start::Bias(layer.bias()),
+            aview_mut1(scores).insert_axis(Axis(0)),
+        );
     }
 }
 

@@ -39,7 +39,9 @@ impl View for &Tensor<'_> {
         let mut values = ndarray::Array2::<[u8; 4]>::default(self.rows.dim());
         // In bands, so that weights that lie by input are transposed within the cache.
         let bands = values.axis_chunks_iter_mut(Axis(1), 64).zip(self.rows.axis_chunks_iter(Axis(1), 64));
-        bands.for_each(|(mut values, band)| values.zip_mut_with(&band, |bytes, value| *bytes = value.to_le_bytes()));
+        bands.for_each(|(mut values, band)| {
+            values.zip_mut_with(&band, |bytes, value| *bytes = value.to_le_bytes());
+        });
         values.into_raw_vec_and_offset().0.into_flattened().into()
     }
 

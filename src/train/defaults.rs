@@ -37,10 +37,11 @@ fn round_down(value: f64) -> f64 {
 
 pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
     let (profile, samples) = (Profile::of(data), data.train.len());
-    let model = choices.model_or(match (profile, data.spec.builtin()) {
-        (Profile::Birds, _) => ModelKind::Perceptron,
-        (Profile::Shapes, _) if data.spec.derived.is_empty() => ModelKind::Mlp,
-        (_, Some(Builtin::Mnist | Builtin::FashionMnist)) => ModelKind::Mlp,
+    let model = choices.model_or(match profile {
+        Profile::Birds => ModelKind::Perceptron,
+        Profile::Shapes if data.spec.derived.is_empty() => ModelKind::Mlp,
+        // With this many small pictures, a hidden layer is both affordable and much better.
+        Profile::Pixels if samples >= 10_000 && data.features() <= 4096 => ModelKind::Mlp,
         _ => ModelKind::Logistic,
     });
     let (is_mlp, is_perceptron) = (model == ModelKind::Mlp, model == ModelKind::Perceptron);
@@ -58,7 +59,7 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
         _ if is_perceptron => Batch::Of(1),
         _ if is_classic => Batch::Full,
         Profile::Birds | Profile::Shapes => Batch::Of(20),
-        Profile::Table if samples <= 2000 && !is_mlp => Batch::Full,
+        Profile::Table if samples * (data.features() + 50) <= 2_000_000 && !is_mlp => Batch::Full,
         Profile::Table => Batch::Of((samples / 64).next_power_of_two().clamp(32, 2048)),
         _ => Batch::Of(if samples >= 10_000 { 128 } else { 32 }),
     });
@@ -81,23 +82,24 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
     let passes_for = |updates: usize, fewest: usize, most: usize| {
         round_down((updates / updates_a_pass).clamp(fewest, most) as f64) as u64
     };
-    let iterations = choices.iterations.unwrap_or_else(|| match (profile, data.spec.builtin()) {
-        (Profile::Birds, _) => 50,
+    let iterations = choices.iterations.unwrap_or_else(|| match profile {
+        Profile::Birds => 50,
         _ if is_classic => 2000,
         _ if is_perceptron => (1_000_000 / samples).clamp(5, 50) as u64,
-        (_, Some(Builtin::Spiral)) => 200,
-        (Profile::Shapes, _) => 100,
-        (Profile::Table, _) => passes_for(2000, 2, if updates_a_pass == 1 { 200 } else { 50 }),
+        Profile::Shapes => 100,
+        Profile::Table => passes_for(2000, 2, if updates_a_pass == 1 { 200 } else { 50 }),
         _ => passes_for(5000, 5, if updates_a_pass == 1 { 200 } else { 50 }),
     });
     Settings {
         model,
         hidden,
-        activation: choices.activation.unwrap_or(if data.spec.is_generated() {
-            Activation::Tanh
-        } else {
-            Activation::Relu
-        }),
+        activation: choices.activation.unwrap_or(
+            if data.spec.is_generated() && data.spec.builtin() != Some(Builtin::Spiral) {
+                Activation::Tanh
+            } else {
+                Activation::Relu
+            },
+        ),
         optimizer,
         batch,
         l2,
@@ -113,10 +115,10 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
 /// Adam moves every weight by about the rate, so the more inputs there are the lower it must be.
 fn adam_rate(profile: Profile, data: &Dataset, is_mlp: bool, updates_a_pass: usize) -> f64 {
     let (most, in_all) = match profile {
-        Profile::Birds | Profile::Shapes => return 0.02,
+        Profile::Birds | Profile::Shapes => return 0.01,
         Profile::Table if updates_a_pass == 1 && !is_mlp => (0.1, 10.0),
         Profile::Table if is_mlp => (0.005, 2.0),
-        Profile::Table => (0.01, 2.0),
+        Profile::Table => (0.02, 2.0),
         _ => (0.002, 2.0),
     };
     round_down(f64::min(most, in_all / data.features() as f64))

@@ -56,7 +56,9 @@ impl Series {
         }
         while self.points.len() > MOST_POINTS {
             self.halvings += 1;
-            std::mem::take(&mut self.points).into_iter().for_each(|point| self.add(point));
+            for point in std::mem::take(&mut self.points) {
+                self.add(point);
+            }
         }
     }
 

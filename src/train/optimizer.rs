@@ -70,7 +70,8 @@ impl Update {
         let count = self.optimizer.moments();
         for (index, (layer, gradient)) in layers.iter_mut().zip(gradient).enumerate() {
             let mut memories = moments[index * count..][..count].iter_mut().map(Layer::parts_mut);
-            let [[first, first_bias], [second, second_bias]] = [memories.next(), memories.next()].map(Option::unwrap_or_default);
+            let [[first, first_bias], [second, second_bias]] =
+                [memories.next(), memories.next()].map(Option::unwrap_or_default);
             let ([weights, bias], [gradient, bias_gradient]) = (layer.parts_mut(), gradient.parts());
             Self { l2: 0.0, ..self }.step(bias, bias_gradient, first_bias, second_bias);
             if weights.len() < 8 * PART {

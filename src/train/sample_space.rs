@@ -50,8 +50,8 @@ pub struct Gram {
 /// Not `get_or_init`: a pool thread that waits there may be the one the first caller is waiting for.
 fn cached(cell: &OnceLock<Array2<f32>>, make: impl FnOnce() -> Array2<f32>) -> &Array2<f32> {
     cell.get().unwrap_or_else(|| {
-        let made = make();
-        cell.get_or_init(|| made)
+        let products = make();
+        cell.get_or_init(|| products)
     })
 }
 
@@ -123,7 +123,11 @@ impl SampleSpace {
     /// Takes a run's first network, and leaves it with the same first layer in sample space.
     pub fn enter(course: &Arc<Course>, network: &mut Network, init: Init) -> Self {
         let (data, units) = (&course.data, network.layers[0].units());
-        let mut weights = Layer::zeros(units, course.samples() + if init == Init::Zeros { 0 } else { units }, Order::ByUnit);
+        let mut weights = Layer::zeros(
+            units,
+            course.samples() + if init == Init::Zeros { 0 } else { units },
+            Order::ByUnit,
+        );
         weights.weights_mut().slice_mut(s![.., course.samples()..]).diag_mut().fill(1.0);
         let mut layer = std::mem::replace(&mut network.layers[0], weights);
         layer.bias_mut().swap_with_slice(network.layers[0].bias_mut());

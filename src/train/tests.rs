@@ -11,7 +11,10 @@ use crate::model::{Init, ModelKind, Space};
 use crate::random::{Purpose, generator};
 
 fn builtin(builtin: Builtin, seed: u64) -> Arc<Course> {
-    Course::new(data::load(&DataSpec { seed, ..DataSpec::of(Source::Builtin(builtin)) }, &Progress::default()).unwrap())
+    Course::new(
+        data::load(&DataSpec { seed, ..DataSpec::of(Source::Builtin(builtin)) }, &Progress::default())
+            .unwrap(),
+    )
 }
 
 /// Whole numbers below `range`, with labels that no model fits exactly.
@@ -26,7 +29,11 @@ fn table((rows, columns): (usize, usize), classes: u32, range: i32, scale: Scale
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    let spec = DataSpec { label: Some((columns + 1).to_string()), scale: Some(scale), ..DataSpec::of(Source::Path(file.path().into())) };
+    let spec = DataSpec {
+        label: Some((columns + 1).to_string()),
+        scale: Some(scale),
+        ..DataSpec::of(Source::Path(file.path().into()))
+    };
     Course::new(data::load(&spec, &Progress::default()).unwrap())
 }
 
@@ -64,7 +71,11 @@ fn curve(series: &Series) -> Vec<f64> {
 fn the_perceptron_makes_the_mistakes_of_the_plain_rule() {
     for (columns, classes, range) in [(2, 2, 5), (19, 2, 20_000), (5, 4, 9)] {
         let course = table((150, columns), classes, range, Scale::None);
-        let choices = Choices { init: Some(Init::Zeros), shuffle: Some(false), ..model(ModelKind::Perceptron, 1.0, 40) };
+        let choices = Choices {
+            init: Some(Init::Zeros),
+            shuffle: Some(false),
+            ..model(ModelKind::Perceptron, 1.0, 40)
+        };
         let found = curve(&finished(start(&course, &choices)).state().history.train.error);
 
         let samples = plain_samples(&course);
@@ -72,8 +83,11 @@ fn the_perceptron_makes_the_mistakes_of_the_plain_rule() {
         for error in found {
             let mut mistakes = 0;
             for (inputs, label) in &samples {
-                let best = (0..rows.len()).rev().max_by(|&a, &b| (dot(&rows[a], inputs) + 0.0).total_cmp(&(dot(&rows[b], inputs) + 0.0)));
-                let class = if classes == 2 { usize::from(dot(&rows[1], inputs) >= 0.0) } else { best.unwrap() };
+                let best = (0..rows.len())
+                    .rev()
+                    .max_by(|&a, &b| (dot(&rows[a], inputs) + 0.0).total_cmp(&(dot(&rows[b], inputs) + 0.0)));
+                let class =
+                    if classes == 2 { usize::from(dot(&rows[1], inputs) >= 0.0) } else { best.unwrap() };
                 mistakes += usize::from(class != *label);
                 for (row, sign) in [(*label, 1.0), (class, -1.0)] {
                     rows[row].iter_mut().zip(inputs).for_each(|(weight, input)| *weight += sign * input);
@@ -89,17 +103,28 @@ fn each_optimiser_follows_its_formula() {
     let course = table((90, 6), 2, 50, Scale::Standard);
     let samples = plain_samples(&course);
     for optimizer in [Optimizer::Sgd, Optimizer::Momentum, Optimizer::Adam] {
-        let choices = Choices { optimizer: Some(optimizer), batch: Some(Batch::Full), l2: Some(0.05), ..model(ModelKind::Logistic, 0.05, 30) };
+        let choices = Choices {
+            optimizer: Some(optimizer),
+            batch: Some(Batch::Full),
+            l2: Some(0.05),
+            ..model(ModelKind::Logistic, 0.05, 30)
+        };
         let [mut weights, mut mean, mut square] = [[0.0; 7]; 3];
-        for (step, found) in (1..).zip(curve(&finished(start(&course, &choices)).state().history.train.cost)) {
+        for (step, found) in (1..).zip(curve(&finished(start(&course, &choices)).state().history.train.cost))
+        {
             let (mut cost, mut gradient) = (0.0, [0.0; 7]);
             for (inputs, label) in &samples {
                 let (score, label, count) = (dot(&weights, inputs), *label as f64, samples.len() as f64);
                 cost += (score.exp().ln_1p() - label * score) / count;
-                gradient.iter_mut().zip(inputs).for_each(|(slope, input)| *slope += (1.0 / (1.0 + (-score).exp()) - label) * input / count);
+                gradient.iter_mut().zip(inputs).for_each(|(slope, input)| {
+                    *slope += (1.0 / (1.0 + (-score).exp()) - label) * input / count;
+                });
             }
             // Adam blows up the rounding in the first gradient of the bias, which is all but zero.
-            assert!((found - cost).abs() < if optimizer == Optimizer::Adam { 2e-3 } else { 1e-5 }, "{optimizer} at {step}: {found} {cost}");
+            assert!(
+                (found - cost).abs() < if optimizer == Optimizer::Adam { 2e-3 } else { 1e-5 },
+                "{optimizer} at {step}: {found} {cost}"
+            );
             for index in 0..7 {
                 let slope = gradient[index] + if index < 6 { 0.05 * weights[index] } else { 0.0 };
                 mean[index] = 0.9 * mean[index] + slope;
@@ -108,7 +133,11 @@ fn each_optimiser_follows_its_formula() {
                     * match optimizer {
                         Optimizer::Sgd => slope,
                         Optimizer::Momentum => mean[index],
-                        Optimizer::Adam => 0.1 * mean[index] / (1.0 - 0.9_f64.powi(step)) / ((square[index] / (1.0 - 0.999_f64.powi(step))).sqrt() + 1e-8),
+                        Optimizer::Adam => {
+                            0.1 * mean[index]
+                                / (1.0 - 0.9_f64.powi(step))
+                                / ((square[index] / (1.0 - 0.999_f64.powi(step))).sqrt() + 1e-8)
+                        }
                     };
             }
         }
@@ -119,17 +148,28 @@ fn each_optimiser_follows_its_formula() {
 fn the_birds_converge_for_every_seed() {
     for seed in 0..100 {
         let choices = Choices { seed, ..model(ModelKind::Perceptron, 0.1, 200) };
-        assert!(finished(start(&builtin(Builtin::Birds, seed), &choices)).state().converged_at.is_some(), "seed {seed}");
+        assert!(
+            finished(start(&builtin(Builtin::Birds, seed), &choices)).state().converged_at.is_some(),
+            "seed {seed}"
+        );
     }
 }
 
 #[test]
 fn the_defaults_solve_the_built_ins_and_a_line_does_not() {
-    let accuracy = |course: &Arc<Course>, choices: &Choices| finished(start(course, choices)).outcome().test.confusion.accuracy().unwrap();
-    for (shape, seed) in [Builtin::Xor, Builtin::Circles, Builtin::Spiral].into_iter().flat_map(|shape| [0, 1, 2].map(|seed| (shape, seed))) {
+    let accuracy = |course: &Arc<Course>, choices: &Choices| {
+        finished(start(course, choices)).outcome().test.confusion.accuracy().unwrap()
+    };
+    for (shape, seed) in [Builtin::Xor, Builtin::Circles, Builtin::Spiral]
+        .into_iter()
+        .flat_map(|shape| [0, 1, 2].map(|seed| (shape, seed)))
+    {
         let (course, usual) = (builtin(shape, seed), Choices { seed, ..Choices::default() });
         assert!(accuracy(&course, &usual) >= 0.97, "{shape} {seed}");
-        assert!(accuracy(&course, &Choices { model: Some(ModelKind::Perceptron), ..usual }) < 0.75, "{shape} {seed}");
+        assert!(
+            accuracy(&course, &Choices { model: Some(ModelKind::Perceptron), ..usual }) < 0.75,
+            "{shape} {seed}"
+        );
     }
     assert!(accuracy(&builtin(Builtin::Clothes, 0), &Choices::default()) >= 0.8);
     assert!(accuracy(&builtin(Builtin::Penguins, 0), &Choices::default()) >= 0.97);
@@ -138,7 +178,12 @@ fn the_defaults_solve_the_built_ins_and_a_line_does_not() {
 #[test]
 fn sample_space_does_the_same_arithmetic() {
     let course = table((50, 300), 3, 100, Scale::Standard);
-    let gradient = |kind, optimizer| Choices { optimizer: Some(optimizer), batch: Some(Batch::Of(16)), l2: Some(0.1), ..model(kind, 0.001, 30) };
+    let gradient = |kind, optimizer| Choices {
+        optimizer: Some(optimizer),
+        batch: Some(Batch::Of(16)),
+        l2: Some(0.1),
+        ..model(kind, 0.001, 30)
+    };
     let all = [
         model(ModelKind::Perceptron, 0.001, 30),
         gradient(ModelKind::Logistic, Optimizer::Sgd),
@@ -146,7 +191,10 @@ fn sample_space_does_the_same_arithmetic() {
     ];
     for choices in all {
         let settings = choices.resolve(&course.data).unwrap();
-        let (mut chosen, mut direct) = (finished(start(&course, &choices)), finished(Trainer::in_space(&course, settings, Vec::new(), Space::Features)));
+        let (mut chosen, mut direct) = (
+            finished(start(&course, &choices)),
+            finished(Trainer::in_space(&course, settings, Vec::new(), Space::Features)),
+        );
         assert_eq!(chosen.state().space, Space::Samples);
         for (one, other) in chosen.network().layers.iter().zip(&direct.network().layers) {
             assert!((&one.weights() - &other.weights()).iter().all(|gap| gap.abs() < 1e-5), "{choices:?}");
@@ -163,10 +211,20 @@ fn the_weights_do_not_depend_on_the_threads() {
     let course = builtin(Builtin::Clothes, 0);
     let all = [
         Choices { batch: Some(Batch::Full), ..model(ModelKind::Logistic, 0.01, 2) },
-        Choices { batch: Some(Batch::Of(100)), hidden: Some(Hidden(vec![40, 20])), ..model(ModelKind::Mlp, 0.01, 1) },
+        Choices {
+            batch: Some(Batch::Of(100)),
+            hidden: Some(Hidden(vec![40, 20])),
+            ..model(ModelKind::Mlp, 0.01, 1)
+        },
     ];
     for choices in all {
-        let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| finished(start(&course, &choices)).into_state());
+        let on = |threads| {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap()
+                .install(|| finished(start(&course, &choices)).into_state())
+        };
         assert!(on(1) == on(5));
     }
 }
@@ -175,7 +233,10 @@ fn the_weights_do_not_depend_on_the_threads() {
 fn a_run_ends_the_same_when_stepped_resumed_or_replayed_from_its_log() {
     let course = table((120, 4), 3, 20, Scale::Standard);
     for kind in [ModelKind::Perceptron, ModelKind::Logistic, ModelKind::Mlp] {
-        let choices = Choices { batch: (kind != ModelKind::Perceptron).then_some(Batch::Of(7)), ..model(kind, 0.01, 9) };
+        let choices = Choices {
+            batch: (kind != ModelKind::Perceptron).then_some(Batch::Of(7)),
+            ..model(kind, 0.01, 9)
+        };
         let mut stepped = start(&course, &choices);
         for step in 1..60 {
             stepped.step(Reach::Update);
@@ -185,9 +246,13 @@ fn a_run_ends_the_same_when_stepped_resumed_or_replayed_from_its_log() {
             stepped = Trainer::resume(&course, stepped.into_state()).unwrap();
         }
         let stepped = finished(stepped);
-        let log: Vec<Change> = stepped.state().changes.iter().map(|change| change.to_string().parse().unwrap()).collect();
+        let log: Vec<Change> =
+            stepped.state().changes.iter().map(|change| change.to_string().parse().unwrap()).collect();
         assert!(log.len() == 3 && log.iter().any(|change| change.at.sample > 0));
-        assert_eq!(finished(Trainer::new(&course, stepped.state().settings.clone(), log)).state(), stepped.state());
+        assert_eq!(
+            finished(Trainer::new(&course, stepped.state().settings.clone(), log)).state(),
+            stepped.state()
+        );
     }
 }
 
@@ -218,7 +283,12 @@ fn a_diverged_run_keeps_weights_that_work() {
 
 #[test]
 fn the_ladder_steps_along_one_two_five() {
-    let texts = |up: bool, from: f64| std::iter::successors(Some(from), |&rate| Some(step_along_ladder(rate, up))).take(5).map(crate::text::exact).collect::<Vec<_>>();
+    let texts = |up: bool, from: f64| {
+        std::iter::successors(Some(from), |&rate| Some(step_along_ladder(rate, up)))
+            .take(5)
+            .map(crate::text::exact)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(texts(true, 0.03), ["0.03", "0.05", "0.1", "0.2", "0.5"]);
     assert_eq!(texts(false, 0.001), ["0.001", "0.0005", "0.0002", "0.0001", "0.00005"]);
 }

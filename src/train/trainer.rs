@@ -109,8 +109,12 @@ impl Trainer {
                 shapes(&trainer.state)
             );
         }
-        for (layers, models) in [(&mut state.network.layers, &trainer.state.network.layers), (&mut state.moments, &trainer.state.moments)] {
-            *layers = layers.drain(..).zip(models).map(|(layer, model)| layer.in_order(model.order())).collect();
+        for (layers, models) in [
+            (&mut state.network.layers, &trainer.state.network.layers),
+            (&mut state.moments, &trainer.state.moments),
+        ] {
+            *layers =
+                layers.drain(..).zip(models).map(|(layer, model)| layer.in_order(model.order())).collect();
         }
         trainer.last_good.clone_from(&state.network.layers);
         trainer.state = state;

@@ -28,7 +28,7 @@ pub fn run(openings: Vec<Opening>, options: Options) -> Result<Ending> {
     let mut terminal = Terminal::enter(&events, options)?;
     let usual_hook = panic::take_hook();
     panic::set_hook(Box::new(|panic| {
-        *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic.to_string())
+        *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic.to_string());
     }));
 
     let mut app = App::new(events.clone(), options, openings);

@@ -29,13 +29,26 @@ impl Driver {
     /// Each experiment starts paused, at unlimited pace.
     fn of(all: impl IntoIterator<Item = (Source, Option<ModelKind>)>) -> Self {
         let open = |(source, model)| {
-            let plan = Plan { spec: DataSpec::of(source), choices: Choices { model, ..Choices::default() }, ..Plan::default() };
-            let trainer = plan.start(&Course::new(data::load(&plan.spec, &Progress::default()).unwrap())).unwrap();
+            let plan = Plan {
+                spec: DataSpec::of(source),
+                choices: Choices { model, ..Choices::default() },
+                ..Plan::default()
+            };
+            let trainer =
+                plan.start(&Course::new(data::load(&plan.spec, &Progress::default()).unwrap())).unwrap();
             Opening::Run { trainer: Box::new(trainer), keeper: Keeper::new(false), out: None }
         };
         let (sender, events) = mpsc::channel();
-        let options = Options { images: Images::Blocks, paused: true, ascii: false, fps: 240, threads: 2, saves: false };
-        let mut driver = Self { app: App::new(Events(sender), options, all.into_iter().map(open).collect()), events };
+        let options = Options {
+            images: Images::Blocks,
+            paused: true,
+            ascii: false,
+            fps: 240,
+            threads: 2,
+            saves: false,
+        };
+        let mut driver =
+            Self { app: App::new(Events(sender), options, all.into_iter().map(open).collect()), events };
         driver.press("> > > >");
         driver
     }
@@ -46,7 +59,11 @@ impl Driver {
 
     fn is_settled(&self) -> bool {
         let rests = |each: &super::app::Experiment| {
-            each.live.iter().all(|live| live.worker.has_answered(&live.snapshot) && !live.snapshot.is_working && each.look.train.is_some())
+            each.live.iter().all(|live| {
+                live.worker.has_answered(&live.snapshot)
+                    && !live.snapshot.is_working
+                    && each.look.train.is_some()
+            })
         };
         self.app.experiments.iter().all(rests) && !self.app.is_waiting() && self.app.gallery.is_complete()
     }
@@ -54,14 +71,25 @@ impl Driver {
     /// Words name keys; any other word is typed. It waits after each until the workers rest.
     fn press(&mut self, keys: &str) -> &mut Self {
         for word in keys.split(' ') {
-            let named = [("space", KeyCode::Char(' ')), ("enter", KeyCode::Enter), ("esc", KeyCode::Esc), ("left", KeyCode::Left), ("right", KeyCode::Right), ("up", KeyCode::Up), ("down", KeyCode::Down)];
+            let named = [
+                ("space", KeyCode::Char(' ')),
+                ("enter", KeyCode::Enter),
+                ("esc", KeyCode::Esc),
+                ("left", KeyCode::Left),
+                ("right", KeyCode::Right),
+                ("up", KeyCode::Up),
+                ("down", KeyCode::Down),
+            ];
             let named = named.iter().find(|(name, _)| *name == word).map(|(_, code)| vec![*code]);
             for code in named.unwrap_or_else(|| word.chars().map(KeyCode::Char).collect()) {
                 self.app.press(code.into());
-                let deadline = Instant::now() + Duration::from_secs(60);
+                let deadline = Instant::now() + Duration::from_mins(1);
                 while self.app.refresh() || !self.is_settled() {
                     assert!(Instant::now() < deadline, "never settled after {word}");
-                    assert!(!matches!(self.events.recv_timeout(Duration::from_millis(2)), Ok(Event::Panicked)));
+                    assert!(!matches!(
+                        self.events.recv_timeout(Duration::from_millis(2)),
+                        Ok(Event::Panicked)
+                    ));
                 }
             }
         }
@@ -76,8 +104,15 @@ impl Driver {
         let line = |cells: &[ratatui::buffer::Cell]| {
             let mut text = String::new();
             for (column, cell) in cells.iter().enumerate() {
-                let is_picture = cell.bg != Color::Reset && ('▀'..='▟').contains(&cell.symbol().chars().next().unwrap());
-                text.push_str(if text.width() > column { "" } else if is_picture { "▒" } else { cell.symbol() });
+                let is_picture =
+                    cell.bg != Color::Reset && ('▀'..='▟').contains(&cell.symbol().chars().next().unwrap());
+                text.push_str(if text.width() > column {
+                    ""
+                } else if is_picture {
+                    "▒"
+                } else {
+                    cell.symbol()
+                });
             }
             text.trim_end().to_owned()
         };
@@ -118,7 +153,11 @@ fn the_screens_of_the_birds() {
 fn the_screens_of_pictures() {
     let mut driver = Driver::new(Builtin::Clothes, None);
     driver.press("nn").snapshot("pictures_dashboard").press("2").snapshot("review");
-    driver.press("c down down right right right right").snapshot("confusion").press("3").snapshot("weight_pictures");
+    driver
+        .press("c down down right right right right")
+        .snapshot("confusion")
+        .press("3")
+        .snapshot("weight_pictures");
 }
 
 #[test]
@@ -129,7 +168,8 @@ fn the_screens_of_a_table() {
 
 #[test]
 fn each_view_shows_the_first_experiment_that_suits_it_until_one_is_picked() {
-    let mut driver = Driver::of([Builtin::Birds, Builtin::Clothes].map(|builtin| (Source::Builtin(builtin), LOGISTIC)));
+    let mut driver =
+        Driver::of([Builtin::Birds, Builtin::Clothes].map(|builtin| (Source::Builtin(builtin), LOGISTIC)));
     driver.shows(&["birds ·"]).press("2").shows(&["clothes ·", "predicted", "true"]);
     driver.press("e").shows(&["birds ·", "Test rows"]).press("e 1").shows(&["clothes ·"]);
 }
@@ -138,7 +178,11 @@ fn each_view_shows_the_first_experiment_that_suits_it_until_one_is_picked() {
 fn a_new_rate_bends_a_learning_run_and_restarts_a_finished_one() {
     let mut driver = Driver::new(Builtin::Birds, LOGISTIC);
     driver.press("nnn +").shows(&["iteration 3/50", "rate 0.2", "┊"]);
-    driver.press("space").shows(&["iteration 50/50", "finished"]).press("]").shows(&["iteration 100/100", "finished"]);
+    driver
+        .press("space")
+        .shows(&["iteration 50/50", "finished"])
+        .press("]")
+        .shows(&["iteration 100/100", "finished"]);
     driver.press("- 4").shows(&["0.1→0.2", "▶ 2"]).press("1 m").shows(&["perceptron", "converged after"]);
 }
 
@@ -155,7 +199,10 @@ fn a_rewound_run_resumed_unchanged_ends_on_the_same_weights() {
 #[test]
 fn trouble_gets_one_line_that_names_a_key_and_health_gets_none() {
     let status = |driver: &mut Driver| driver.screen(120, 36).lines().nth(34).unwrap().trim().to_owned();
-    assert_eq!(status(Driver::new(Builtin::Xor, Some(ModelKind::Perceptron)).press("space")), "no line separates these classes: m tries a hidden layer");
+    assert_eq!(
+        status(Driver::new(Builtin::Xor, Some(ModelKind::Perceptron)).press("space")),
+        "no line separates these classes: m tries a hidden layer"
+    );
     for builtin in [Builtin::Xor, Builtin::Circles, Builtin::Spiral, Builtin::Penguins] {
         assert_eq!(status(Driver::new(builtin, None).press("space")), "", "{builtin}");
     }
@@ -166,14 +213,22 @@ fn trouble_gets_one_line_that_names_a_key_and_health_gets_none() {
 #[test]
 fn squares_let_one_layer_solve_the_circles() {
     let mut driver = Driver::new(Builtin::Circles, LOGISTIC);
-    driver.press("o up up up squares enter space").shows(&["test 100.0%"]).press("3").shows(&["x²", "4 inputs"]);
+    driver
+        .press("o up up up squares enter space")
+        .shows(&["test 100.0%"])
+        .press("3")
+        .shows(&["x²", "4 inputs"]);
 }
 
 #[test]
 fn the_probe_names_the_bird() {
     let mut driver = Driver::new(Builtin::Birds, None);
     driver.press("space p enter 2,10 enter").shows(&["at 2, 10: predicted Golden Eagle"]);
-    driver.press("enter owl enter").shows(&["give two numbers"]).press("esc enter 0.7,1 enter").shows(&["predicted Horned Owl"]);
+    driver
+        .press("enter owl enter")
+        .shows(&["give two numbers"])
+        .press("esc enter 0.7,1 enter")
+        .shows(&["predicted Horned Owl"]);
 }
 
 #[test]
@@ -183,7 +238,7 @@ fn review_keeps_its_tiles_while_the_model_learns() {
     let before = order(driver.press("n 2 f s"));
     assert!((50..250).contains(&before.len()));
     assert_eq!(order(driver.press("nnn")), before);
-    driver.press("g 77 enter enter").shows(&["#77", "77/500"]).press("enter c down right enter");
+    driver.press("g 77 enter enter").shows(&["picture 77 ", "/500"]).press("enter c down right enter");
     let experiment = &driver.app.experiments[0];
     assert_eq!(experiment.review.order.len(), experiment.look.test.confusion.0[[1, 1]] as usize);
 }
@@ -191,7 +246,9 @@ fn review_keeps_its_tiles_while_the_model_learns() {
 #[test]
 fn wide_and_hostile_labels_leave_the_borders_in_line() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let rows = (0..40).map(|row| format!("{},{},{}\n", row * 7 % 11, row % 5, ["고양이", "개", "e\u{301}\x1b[31m"][row % 3]));
+    let rows = (0..40).map(|row| {
+        format!("{},{},{}\n", row * 7 % 11, row % 5, ["고양이", "개", "e\u{301}\x1b[31m"][row % 3])
+    });
     std::fs::write(&file, "가로,세로,label\n".to_owned() + &rows.collect::<String>()).unwrap();
     let mut driver = Driver::of([(Source::Path(file.path().into()), None)]);
     for keys in ["space", "2", "c", "3", "2 esc L"] {
@@ -203,7 +260,8 @@ fn wide_and_hostile_labels_leave_the_borders_in_line() {
 
 #[test]
 fn ascii_is_only_ascii_and_a_small_screen_says_what_it_needs() {
-    let mut driver = Driver::of([Builtin::Birds, Builtin::Clothes].map(|builtin| (Source::Builtin(builtin), LOGISTIC)));
+    let mut driver =
+        Driver::of([Builtin::Birds, Builtin::Clothes].map(|builtin| (Source::Builtin(builtin), LOGISTIC)));
     driver.app.screen.theme = Theme::new(Depth::None, None, true);
     driver.app.screen.grid_images = Images::Ascii;
     for keys in ["nn + .", "p", "p left", "2", "c", "3", "4", "?", "esc o", "esc d"] {
@@ -219,9 +277,13 @@ fn random_keys_and_sizes_never_panic() {
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
     let sets = [Builtin::Birds, Builtin::Clothes, Builtin::Penguins, Builtin::Xor];
     let mut driver = Driver::of(sets.map(|builtin| (Source::Builtin(builtin), None)));
-    let named = [Backspace, Down, Down, End, Enter, Enter, Esc, Esc, Home, Left, Left, PageDown, PageUp, Right, Tab, Up];
+    let named = [
+        Backspace, Down, Down, End, Enter, Enter, Esc, Esc, Home, Left, Left, PageDown, PageUp, Right, Tab,
+        Up,
+    ];
     // All but X, which would write to the user's corrections.
-    let keys: Vec<KeyCode> = "12341234 nr+-[]<>moSFwde?p.xylhjkfsgvctLu09고".chars().map(KeyCode::Char).chain(named).collect();
+    let keys: Vec<KeyCode> =
+        "12341234 nr+-[]<>moSFwde?p.xylhjkfsgvctLu09고".chars().map(KeyCode::Char).chain(named).collect();
     for _ in 0..5000 {
         let key = *keys.choose(&mut random).unwrap();
         // Answering these would write a file or start a download.
@@ -234,7 +296,8 @@ fn random_keys_and_sizes_never_panic() {
             _ => (random.random_range(60..130), random.random_range(16..40)),
         };
         let depth = *[Depth::None, Depth::Basic, Depth::Indexed, Depth::True].choose(&mut random).unwrap();
-        driver.app.screen.theme = Theme::new(depth, random.random::<bool>().then_some([255; 3]), random.random());
+        driver.app.screen.theme =
+            Theme::new(depth, random.random::<bool>().then_some([255; 3]), random.random());
         driver.app.screen.area = Rect::new(0, 0, width, height);
         driver.app.refresh();
         view::draw(&driver.app, &mut Buffer::empty(driver.app.screen.area));

@@ -6,14 +6,22 @@ use crate::home::{Home, PENGUINS, Ran};
 
 #[test]
 fn json_reports_the_first_every_nth_and_the_last_iteration() {
-    let ran = Home::new().run("train birds --model logistic --batch full --iterations 10 --report-every 4 --json");
+    let ran =
+        Home::new().run("train birds --model logistic --batch full --iterations 10 --report-every 4 --json");
     let lines: Vec<Value> = ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(lines.iter().map(|line| line["iteration"].clone()).collect::<Value>(), json!([1, 5, 9, 10, null]));
+    assert_eq!(
+        lines.iter().map(|line| line["iteration"].clone()).collect::<Value>(),
+        json!([1, 5, 9, 10, null])
+    );
     assert!((lines[0]["cost"].as_f64().unwrap() - 2_f64.ln()).abs() < 1e-6);
     assert_eq!((&lines[0]["event"], &lines[0]["error"]), (&json!("progress"), &json!(0.5)));
     let expected = json!({"event": "done", "iterations": 10, "classes": ["Golden Eagle", "Horned Owl"], "train_samples": 100,
         "test_samples": 50, "features": 2, "skipped": 0, "baseline_accuracy": 0.5});
-    assert!(expected.as_object().unwrap().iter().all(|(field, value)| lines[4][field] == *value), "{}", lines[4]);
+    assert!(
+        expected.as_object().unwrap().iter().all(|(field, value)| lines[4][field] == *value),
+        "{}",
+        lines[4]
+    );
 }
 
 #[test]
@@ -55,7 +63,10 @@ fn bad_arguments_get_one_line_and_exit_2() {
     for (arguments, phrase) in cases {
         assert_eq!(home.refuses(arguments, &[phrase]).stderr.lines().count(), 1, "{arguments}");
     }
-    home.refuses("train birds --hidden 65536,65536,65536,65536,65536,65536,65536,65536", &["of memory", "--hidden"]);
+    home.refuses(
+        "train birds --hidden 65536,65536,65536,65536,65536,65536,65536,65536",
+        &["of memory", "--hidden"],
+    );
 }
 
 #[test]
@@ -63,14 +74,23 @@ fn a_diverged_run_exits_1_and_replaces_no_model() {
     let home = Home::new();
     home.run("train birds --out model");
     let before = home.read("model");
-    assert_eq!(home.try_run("train birds --model logistic --lr 1e38 --out model").says(&["diverged", "--lr"]).code, Some(1));
+    assert_eq!(
+        home.try_run("train birds --model logistic --lr 1e38 --out model").says(&["diverged", "--lr"]).code,
+        Some(1)
+    );
     assert_eq!(home.read("model"), before);
 }
 
 #[test]
 fn a_closed_pipe_ends_quietly_and_with_out_stops_only_the_printing() {
     let home = Home::new();
-    let piped = |more: &str| Ran::of(&mut home.shell(&format!("set -o pipefail; perceptui train birds --report-every 1 {more} | head -1"))).succeeded();
+    let piped = |more: &str| {
+        Ran::of(
+            &mut home
+                .shell(&format!("set -o pipefail; perceptui train birds --report-every 1 {more} | head -1")),
+        )
+        .succeeded()
+    };
     assert!(!piped("--iterations 1000000000").stderr.contains("perceptui:"));
     piped("--iterations 5000 --out model");
     home.run("eval model birds");
@@ -90,7 +110,7 @@ fn the_printed_command_repeats_the_run() {
 #[test]
 fn a_sweep_ranks_its_runs_and_writes_the_best() {
     let home = Home::new();
-    let ran = home.run("sweep spiral --lr 0.00001,0.02,0.0001 --iterations 60 --json --out best").says(&["optimistic"]);
+    let ran = home.run("sweep spiral --lr 0.00001,0.02,0.0001 --json --out best").says(&["optimistic"]);
     let best: Value = serde_json::from_str(ran.stdout.lines().next().unwrap()).unwrap();
     assert_eq!((ran.stdout.lines().count(), &best["lr"]), (3, &json!(0.02)));
     assert_eq!(home.run("eval best spiral --json").json()["accuracy"], best["test_accuracy"]);
@@ -99,7 +119,13 @@ fn a_sweep_ranks_its_runs_and_writes_the_best() {
 #[test]
 fn a_missed_rare_class_is_named_and_balance_finds_it() {
     let home = Home::new();
-    let rows = (0..1000).map(|row| format!("{},{}\n", f64::from(row * 37 % 100) / 100.0 + if row % 20 == 0 { 0.3 } else { 0.0 }, u8::from(row % 20 == 0)));
+    let rows = (0..1000).map(|row| {
+        format!(
+            "{},{}\n",
+            f64::from(row * 37 % 100) / 100.0 + if row % 20 == 0 { 0.3 } else { 0.0 },
+            u8::from(row % 20 == 0)
+        )
+    });
     home.write("rare.csv", "x,label\n".to_owned() + &rows.collect::<String>());
     let recall = |ran: Ran| ran.json()["recall"][1].as_f64().unwrap();
     assert!(recall(home.run("train rare.csv --json").says(&["rare class \"1\"", "--balance"])) < 0.3);

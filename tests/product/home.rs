@@ -37,12 +37,16 @@ impl Ran {
     /// The last line of stdout.
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(self.stdout.lines().last().unwrap_or_default()).unwrap_or_else(|_| panic!("{self:#?}"))
+        serde_json::from_str(self.stdout.lines().last().unwrap_or_default())
+            .unwrap_or_else(|_| panic!("{self:#?}"))
     }
 
     #[track_caller]
     pub fn says(self, phrases: &[&str]) -> Self {
-        assert!(phrases.iter().all(|phrase| self.stdout.contains(phrase) || self.stderr.contains(phrase)), "{phrases:?} {self:#?}");
+        assert!(
+            phrases.iter().all(|phrase| self.stdout.contains(phrase) || self.stderr.contains(phrase)),
+            "{phrases:?} {self:#?}"
+        );
         self
     }
 }
@@ -68,8 +72,14 @@ impl Home {
 
     fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let path = format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
-        command.current_dir(&self.0).env_clear().env("HOME", self.0.path()).env("PATH", path).env("TERM", "xterm-256color");
+        let path =
+            format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        command
+            .current_dir(&self.0)
+            .env_clear()
+            .env("HOME", self.0.path())
+            .env("PATH", path)
+            .env("TERM", "xterm-256color");
         command
     }
 
@@ -100,7 +110,10 @@ impl Home {
     pub fn refuses(&self, arguments: &str, phrases: &[&str]) -> Ran {
         let ran = self.try_run(arguments);
         let last = ran.stderr.lines().last().unwrap_or_default();
-        assert!(ran.code == Some(2) && phrases.iter().all(|phrase| last.contains(phrase)), "{arguments}: {phrases:?} {ran:#?}");
+        assert!(
+            ran.code == Some(2) && phrases.iter().all(|phrase| last.contains(phrase)),
+            "{arguments}: {phrases:?} {ran:#?}"
+        );
         ran
     }
 
@@ -117,7 +130,9 @@ impl Home {
 
     /// `count` red and `count` blue photos. `pattern` names them, with `CLASS` and `N` filled in.
     pub fn photos(&self, pattern: &str, count: u64) -> &Self {
-        for (class, number) in ["red", "blue"].into_iter().flat_map(|class| (0..count).map(move |number| (class, number))) {
+        for (class, number) in
+            ["red", "blue"].into_iter().flat_map(|class| (0..count).map(move |number| (class, number)))
+        {
             let name = pattern.replace("CLASS", class).replace('N', &number.to_string());
             self.save(&name, &photo(class == "red", xxhash_rust::xxh3::xxh3_64(name.as_bytes())));
         }
@@ -129,7 +144,8 @@ impl Home {
 pub fn photo(is_red: bool, seed: u64) -> RgbImage {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let patches = RgbImage::from_fn(8, 6, |_, _| {
-        let (strong, green, weak) = (random.random_range(130..255), random.random(), random.random_range(0..120));
+        let (strong, green, weak) =
+            (random.random_range(130..255), random.random(), random.random_range(0..120));
         if is_red { [strong, green, weak] } else { [weak, green, strong] }.into()
     });
     RgbImage::from_fn(48, 36, |x, y| *patches.get_pixel(x / 6, y / 6))

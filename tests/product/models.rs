@@ -8,14 +8,23 @@ use crate::home::{Home, PENGUINS, Ran};
 fn eval_gives_the_accuracy_that_training_reported_even_after_the_data_is_saved_anew() {
     let home = Home::new();
     home.write("p.csv", PENGUINS).photos("photos/CLASS/N.png", 20);
-    let reversed = PENGUINS.lines().map(|line| line.rsplit(',').collect::<Vec<_>>().join(";") + "\r\n").collect::<String>();
+    let reversed = PENGUINS
+        .lines()
+        .map(|line| line.rsplit(',').collect::<Vec<_>>().join(";") + "\r\n")
+        .collect::<String>();
     home.write("reversed.csv", reversed);
     let trained = home.run("train p.csv --label sex --hidden 20 --seed 5 --json --out table").json();
     for data in ["p.csv", "reversed.csv"] {
         let judged = home.run(&format!("eval table {data} --json")).says(&["that training held out"]).json();
-        assert_eq!((&judged["accuracy"], &judged["samples"]), (&trained["test_accuracy"], &trained["test_samples"]));
+        assert_eq!(
+            (&judged["accuracy"], &judged["samples"]),
+            (&trained["test_accuracy"], &trained["test_samples"])
+        );
     }
-    assert_eq!(home.run("eval table p.csv --json --split train").json()["accuracy"], trained["train_accuracy"]);
+    assert_eq!(
+        home.run("eval table p.csv --json --split train").json()["accuracy"],
+        trained["train_accuracy"]
+    );
     home.run("eval table p.csv --split all").says(&["flatters", "true \\ predicted", "precision"]);
 
     home.run("train photos --out pictures");
@@ -29,21 +38,45 @@ fn predict_matches_columns_by_name_and_keeps_text_as_text() {
     home.run("train penguins --out model");
     let rows = "ID,Year,Sex,Body Mass G,flipper_length_mm,bill_depth_mm,bill_length_mm,island\n\
         1.50,2008,male,5700,230,15,50,Atlantis\n\n=1+1,2008,,3700,185,19,38,Torgersen\n";
-    let ran = home.write("new.csv", rows).run("predict model new.csv --keep id --probabilities").says(&["\"Atlantis\""]);
+    let ran = home
+        .write("new.csv", rows)
+        .run("predict model new.csv --keep id --probabilities")
+        .says(&["\"Atlantis\""]);
     let lines: Vec<Vec<&str>> = ran.stdout.lines().map(|line| line.split(',').collect()).collect();
-    assert_eq!(lines[0], ["input", "predicted", "probability", "id", "probability_Adelie", "probability_Chinstrap", "probability_Gentoo"]);
-    assert_eq!([&lines[1][..2], &lines[1][3..4], &lines[2][..2], &lines[2][3..4]].concat(), ["2", "Gentoo", "1.50", "4", "Adelie", "'=1+1"]);
+    assert_eq!(
+        lines[0],
+        [
+            "input",
+            "predicted",
+            "probability",
+            "id",
+            "probability_Adelie",
+            "probability_Chinstrap",
+            "probability_Gentoo"
+        ]
+    );
+    assert_eq!(
+        [&lines[1][..2], &lines[1][3..4], &lines[2][..2], &lines[2][3..4]].concat(),
+        ["2", "Gentoo", "1.50", "4", "Adelie", "'=1+1"]
+    );
     assert_eq!(lines[1][2], lines[1][6]);
-    home.write("new.csv", rows.replace("island", "place")).refuses("predict model new.csv", &["new.csv", "\"island\""]);
+    home.write("new.csv", rows.replace("island", "place"))
+        .refuses("predict model new.csv", &["new.csv", "\"island\""]);
 }
 
 #[test]
 fn predict_takes_pictures_and_folders_and_a_perceptron_gives_no_probability() {
     let home = Home::new();
-    home.photos("photos/CLASS/N.png", 8).photos("new/CLASS-N.jpg", 1).photos("=CLASS\x1b[2J.png", 1).write("new/broken.png", "x");
+    home.photos("photos/CLASS/N.png", 8)
+        .photos("new/CLASS-N.jpg", 1)
+        .photos("=CLASS\x1b[2J.png", 1)
+        .write("new/broken.png", "x");
     home.run("train photos --model perceptron --out model");
     let ran = home.run("predict model new '=red\x1b[2J.png'").says(&["skipped new/broken.png"]);
-    assert_eq!(ran.stdout, "input,predicted,probability\nnew/blue-0.jpg,blue,\nnew/red-0.jpg,red,\n./=red\u{fffd}[2J.png,red,\n");
+    assert_eq!(
+        ran.stdout,
+        "input,predicted,probability\nnew/blue-0.jpg,blue,\nnew/red-0.jpg,red,\n./=red\u{fffd}[2J.png,red,\n"
+    );
 }
 
 #[test]
@@ -84,12 +117,19 @@ fn damaged_foreign_and_newer_files_are_told_apart() {
 #[test]
 fn version_1_files_still_open_whole() {
     let (home, fixtures) = (Home::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures"));
-    let judged = home.run(&format!("eval {fixtures}/model-v1.safetensors penguins --json")).says(&["that training held out"]).json();
+    let judged = home
+        .run(&format!("eval {fixtures}/model-v1.safetensors penguins --json"))
+        .says(&["that training held out"])
+        .json();
     assert_eq!(judged["confusion"], json!([[30, 0, 0], [0, 14, 0], [0, 0, 25]]));
 
     // This run was stopped within an iteration, after a change of rate.
-    Ran::of(&mut home.shell(&format!("mkdir -p .local/state/perceptui/runs && cp {fixtures}/run-v1.safetensors $_"))).succeeded();
+    Ran::of(
+        &mut home
+            .shell(&format!("mkdir -p .local/state/perceptui/runs && cp {fixtures}/run-v1.safetensors $_")),
+    )
+    .succeeded();
     let cost = |arguments: &str| home.run(arguments).json()["cost"].as_f64().unwrap();
-    let whole = cost("train xor --iterations 5 --change 2:lr=0.05 --json --no-save");
+    let whole = cost("train xor --lr 0.02 --iterations 5 --change 2:lr=0.05 --json --no-save");
     assert!((cost("resume run-v1 --json") - whole).abs() < 1e-4);
 }

@@ -16,19 +16,36 @@ fn load(home: &Home, name: &str, spec: DataSpec) -> Dataset {
 #[test]
 fn every_layout_gives_its_classes_and_split() {
     let home = Home::new();
-    home.photos("classes/CLASS/N.png", 10).photos("flat/CLASS.N.JPG", 10).photos("nested/zip/CLASS/day N/a.bmp", 10);
-    home.photos("parts/train/CLASS/N.gif", 8).photos("parts/validation/CLASS/N.tiff", 2).photos("parts/test/NCLASS.webp", 3);
+    home.photos("classes/CLASS/N.png", 10)
+        .photos("flat/CLASS.N.JPG", 10)
+        .photos("nested/zip/CLASS/day N/a.bmp", 10);
+    home.photos("parts/train/CLASS/N.gif", 8)
+        .photos("parts/validation/CLASS/N.tiff", 2)
+        .photos("parts/test/NCLASS.webp", 3);
     symlink(home.path("classes"), home.path("classes/red/loop")).unwrap();
     symlink(home.path(""), home.path("classes/blue/above")).unwrap();
-    home.write("classes/red/Thumbs.db", "x").write("classes/red/._0.png", "x").photos("classes/.hidden/CLASS-N.png", 1);
-    let rows = (0..10).flat_map(|n| [format!("classes/blue/{n},0,blue\n"), format!("classes\\red\\{n}.png,1,red\n")]);
+    home.write("classes/red/Thumbs.db", "x")
+        .write("classes/red/._0.png", "x")
+        .photos("classes/.hidden/CLASS-N.png", 1);
+    let rows = (0..10)
+        .flat_map(|n| [format!("classes/blue/{n},0,blue\n"), format!("classes\\red\\{n}.png,1,red\n")]);
     home.write("manifest.csv", "file_name,label,str\n".to_owned() + &rows.collect::<String>());
     for name in ["classes", "flat", "nested", "parts", "manifest.csv"] {
         let summary = home.run(&format!("train {name} --json --iterations 5")).json();
-        let found = json!([summary["classes"], summary["train_samples"], summary["test_samples"], summary["skipped"], summary["test_accuracy"]]);
+        let found = json!([
+            summary["classes"],
+            summary["train_samples"],
+            summary["test_samples"],
+            summary["skipped"],
+            summary["test_accuracy"]
+        ]);
         assert_eq!(found, json!([["blue", "red"], 16, 4, 0, 1.0]), "{name}");
     }
-    home.run("train parts --per-class 3").says(&["6 to train on, 4 to test", "its pictures have no labels", "--features mobilenet"]);
+    home.run("train parts --per-class 3").says(&[
+        "6 to train on, 4 to test",
+        "its pictures have no labels",
+        "--features mobilenet",
+    ]);
 }
 
 #[test]
@@ -43,14 +60,27 @@ fn bad_pictures_are_named_and_shift_no_label() {
     let mut sum = flate2::Crc::new();
     sum.update(&huge[12..29]);
     huge[29..33].copy_from_slice(&sum.sum().to_be_bytes());
-    home.write("p/blue/00.jpg", "").write("p/blue/1-cut.jpg", &whole[..whole.len() - 99]).write("p/blue/2.heic", b"\0\0\0\x18ftypheic");
-    home.write("p/blue/3-huge.png", huge).write("p/red/no extension", home.read("p/red/5.jpg")).write("p/red/notes.txt", "not a picture at all");
-    let phrases = ["00.jpg (empty)", "1-cut.jpg (damaged", "2.heic (HEIC", "3-huge.png (400 megapixels", "blue (6), red (7)"];
+    home.write("p/blue/00.jpg", "")
+        .write("p/blue/1-cut.jpg", &whole[..whole.len() - 99])
+        .write("p/blue/2.heic", b"\0\0\0\x18ftypheic");
+    home.write("p/blue/3-huge.png", huge)
+        .write("p/red/no extension", home.read("p/red/5.jpg"))
+        .write("p/red/notes.txt", "not a picture at all");
+    let phrases = [
+        "00.jpg (empty)",
+        "1-cut.jpg (damaged",
+        "2.heic (HEIC",
+        "3-huge.png (400 megapixels",
+        "blue (6), red (7)",
+    ];
     assert_eq!(home.run("train p --json").says(&phrases).json()["skipped"], 4);
     let data = load(&home, "p", DataSpec::default());
     for sample in 0..13 {
         let inputs = data.samples.pixels(sample, data.picture_format().unwrap()).unwrap();
-        assert_eq!(inputs.get_pixel(3, 3)[0] > inputs.get_pixel(3, 3)[2], data.classes[data.labels[sample as usize] as usize] == "red");
+        assert_eq!(
+            inputs.get_pixel(3, 3)[0] > inputs.get_pixel(3, 3)[2],
+            data.classes[data.labels[sample as usize] as usize] == "red"
+        );
     }
 }
 
@@ -62,7 +92,9 @@ fn orientation_depth_and_alpha_all_give_the_same_pixels() {
     let mut turned = Vec::new();
     let mut encoder = JpegEncoder::new_with_quality(&mut turned, 100);
     // One tag, orientation 6: turn a quarter clockwise.
-    encoder.set_exif_metadata(b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0".to_vec()).unwrap();
+    encoder
+        .set_exif_metadata(b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0".to_vec())
+        .unwrap();
     imageops::rotate270(&upright).write_with_encoder(encoder).unwrap();
     home.write("p/a/2.jpg", turned);
     image::RgbaImage::from_pixel(9, 9, [10, 20, 30, 0].into()).save(home.path("p/a/3.png")).unwrap();
@@ -76,11 +108,17 @@ fn orientation_depth_and_alpha_all_give_the_same_pixels() {
 #[test]
 fn twins_and_groups_are_never_split() {
     let home = Home::new();
-    for (class, number) in ["red", "blue"].into_iter().flat_map(|class| (0..15).map(move |number| (class, number))) {
+    for (class, number) in
+        ["red", "blue"].into_iter().flat_map(|class| (0..15).map(move |number| (class, number)))
+    {
         let original = photo(class == "red", number + 100 * class.len() as u64);
-        let smaller: RgbImage = imageops::brighten(&imageops::resize(&original, 40, 30, imageops::FilterType::Triangle), 12);
+        let smaller: RgbImage =
+            imageops::brighten(&imageops::resize(&original, 40, 30, imageops::FilterType::Triangle), 12);
         home.save(&format!("p/{class}/site {}/{number}-a.png", number % 3), &original);
-        home.save(&format!("p/{class}/site {}/{number}-a.jpg", number % 3), &photo(class == "red", 999 + number));
+        home.save(
+            &format!("p/{class}/site {}/{number}-a.jpg", number % 3),
+            &photo(class == "red", 999 + number),
+        );
         home.save(&format!("p/{class}/site {}/{number}-b.jpg", number % 3), &smaller);
     }
     for (seed, group) in (0..6).zip([None, Some("folder".to_owned())].into_iter().cycle()) {
@@ -97,12 +135,17 @@ fn twins_and_groups_are_never_split() {
 #[test]
 fn pictures_that_will_not_fit_are_refused_with_a_size_that_does() {
     let home = Home::new();
-    home.photos("p/CLASS/N.png", 30);
-    let limited = |flags: &str| Ran::of(&mut home.shell(&format!("ulimit -d 150000; perceptui train p --threads 1 --iterations 1 --no-save {flags}")));
-    let ran = limited("--size 2000").says(&["of memory", "--size", "--per-class"]);
+    home.photos("p/CLASS/N.png", 200);
+    let limited = |flags: &str| {
+        Ran::of(&mut home.shell(&format!(
+            "ulimit -d 150000; perceptui train p --threads 1 --iterations 1 --no-save {flags}"
+        )))
+    };
+    let ran = limited("--size 2000").says(&["of memory", "--size"]);
     assert_eq!(ran.code, Some(2));
     let size: u32 = ran.stderr.split("--size ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
     limited(&format!("--size {size}")).succeeded();
+    limited(&format!("--size {}", size * 5 / 4)).says(&["--per-class"]);
 }
 
 #[test]

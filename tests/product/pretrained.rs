@@ -15,7 +15,10 @@ fn the_features_are_timms() {
         [ring % 256, x + 30 * check, y * check].map(|value| value as u8).into()
     });
     let found = MobileNet::open(None, &Progress::default()).unwrap().features(&picture);
-    let expected: Vec<f32> = include_str!("../fixtures/features.txt").split_whitespace().map(|word| word.parse().unwrap()).collect();
+    let expected: Vec<f32> = include_str!("../fixtures/features.txt")
+        .split_whitespace()
+        .map(|word| word.parse().unwrap())
+        .collect();
     assert_eq!(found.len(), expected.len());
     assert!(found.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 0.001));
 
@@ -25,11 +28,13 @@ fn the_features_are_timms() {
     let run = |arguments: &str| {
         let hub = std::env::vars().filter(|(name, _)| name.starts_with("HF_"));
         let cache = perceptui::files::user_cache().unwrap().join("huggingface");
-        Ran::of(home.command(arguments).env("HF_HOME", cache).envs(hub).env("HF_HUB_OFFLINE", "1")).succeeded()
+        Ran::of(home.command(arguments).env("HF_HOME", cache).envs(hub).env("HF_HUB_OFFLINE", "1"))
+            .succeeded()
     };
     let first = run("train p --features mobilenet --json --out model").json();
-    assert_eq!((&first["features"], &first["test_accuracy"]), (&1280.into(), &1.0.into()));
-    let entries: Vec<_> = walkdir::WalkDir::new(home.path(".cache/perceptui")).min_depth(3).into_iter().flatten().collect();
+    assert_eq!((&first["features"], &first["train_accuracy"]), (&1280.into(), &1.0.into()));
+    let entries: Vec<_> =
+        walkdir::WalkDir::new(home.path(".cache/perceptui")).min_depth(3).into_iter().flatten().collect();
     assert_eq!(entries.len(), 20);
     std::fs::write(entries[0].path(), "an entry that was cut short").unwrap();
     assert_eq!(run("train p --features mobilenet --json").json()["cost"], first["cost"]);

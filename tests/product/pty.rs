@@ -42,7 +42,9 @@ impl Pty {
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         grantpt(&master).and(unlockpt(&master)).unwrap();
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let slave = File::from(rustix::fs::open(ptsname(&master, Vec::new()).unwrap(), flags, Mode::empty()).unwrap());
+        let slave = File::from(
+            rustix::fs::open(ptsname(&master, Vec::new()).unwrap(), flags, Mode::empty()).unwrap(),
+        );
         tcsetwinsize(&master, Winsize { ws_row: 30, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
         command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap()).stderr(slave);
         let take_terminal = move || {
@@ -51,7 +53,13 @@ impl Pty {
         };
         // SAFETY: the closure makes two system calls and touches no lock or allocator.
         let child = unsafe { command.pre_exec(take_terminal) }.spawn().unwrap();
-        Self { master: Some(master.into()), child, emulator: vt100::Parser::new(30.try_into().unwrap(), 100.try_into().unwrap(), 0), attributes, output: Vec::new() }
+        Self {
+            master: Some(master.into()),
+            child,
+            emulator: vt100::Parser::new(30.try_into().unwrap(), 100.try_into().unwrap(), 0),
+            attributes,
+            output: Vec::new(),
+        }
     }
 
     pub fn send(&mut self, keys: &str) -> &mut Self {
@@ -63,20 +71,28 @@ impl Pty {
     fn pump(&mut self) -> bool {
         let Some(mut master) = self.master.as_ref() else { return false };
         let mut bytes = vec![0; 1 << 16];
-        let is_ready = poll(&mut [PollFd::new(master, PollFlags::IN)], Some(&Timespec { tv_sec: 0, tv_nsec: 10_000_000 })) == Ok(1);
+        let is_ready = poll(
+            &mut [PollFd::new(master, PollFlags::IN)],
+            Some(&Timespec { tv_sec: 0, tv_nsec: 10_000_000 }),
+        ) == Ok(1);
         let length = if is_ready { master.read(&mut bytes).unwrap_or(0) } else { 0 };
-        let asked = |output: &[u8], from: usize, query: &str| memmem::find_iter(&output[from.saturating_sub(query.len() - 1)..], query.as_bytes()).count();
+        let asked = |output: &[u8], from: usize, query: &str| {
+            memmem::find_iter(&output[from.saturating_sub(query.len() - 1)..], query.as_bytes()).count()
+        };
         let from = self.output.len();
         self.emulator.process(&bytes[..length]);
         self.output.extend(&bytes[..length]);
         if self.attributes != SILENT {
-            self.send(&(self.attributes.repeat(asked(&self.output, from, "\x1b[c")) + &"\x1b[0n".repeat(asked(&self.output, from, "\x1b[5n"))));
+            self.send(
+                &(self.attributes.repeat(asked(&self.output, from, "\x1b[c"))
+                    + &"\x1b[0n".repeat(asked(&self.output, from, "\x1b[5n"))),
+            );
         }
         length > 0
     }
 
     pub fn screen(&self) -> String {
-        self.emulator.screen().contents()
+        self.emulator.screen().contents().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
     }
 
     pub fn count(&self, bytes: &str) -> usize {
@@ -105,7 +121,11 @@ impl Pty {
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
         self.emulator.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
-        tcsetwinsize(self.master.as_ref().unwrap(), Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+        tcsetwinsize(
+            self.master.as_ref().unwrap(),
+            Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 },
+        )
+        .unwrap();
         self
     }
 
@@ -120,8 +140,11 @@ impl Pty {
     }
 
     pub fn is_restored(&self) -> bool {
-        let (screen, modes) = (self.emulator.screen(), tcgetattr(self.master.as_ref().unwrap()).unwrap().local_modes);
-        !screen.alternate_screen() && !screen.hide_cursor() && modes.contains(LocalModes::ICANON | LocalModes::ECHO)
+        let (screen, modes) =
+            (self.emulator.screen(), tcgetattr(self.master.as_ref().unwrap()).unwrap().local_modes);
+        !screen.alternate_screen()
+            && !screen.hide_cursor()
+            && modes.contains(LocalModes::ICANON | LocalModes::ECHO)
     }
 
     /// Waits for the program to end with this code, leaving the terminal as it found it.

@@ -31,7 +31,10 @@ fn damaged(bytes: &[u8], changes: &[(Index, u8)]) -> Vec<u8> {
     bytes
 }
 
-const PIECES: &[&str] = &[",", ",", ",", "\n", "\n", "\r", ";", "\t", " ", "\"", "1", "2", "0", ".", "-", "e9", "a", "b", "label", "NA", "é", "\u{feff}", "#", "Total", "sep=", "1e99"];
+const PIECES: &[&str] = &[
+    ",", ",", ",", "\n", "\n", "\r", ";", "\t", " ", "\"", "1", "2", "0", ".", "-", "e9", "a", "b", "label",
+    "NA", "é", "\u{feff}", "#", "Total", "sep=", "1e99",
+];
 
 proptest! {
     #![proptest_config(seeded(600))]
@@ -53,7 +56,9 @@ proptest! {
     ) {
         let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
         writer.write_record(["text", "number"]).unwrap();
-        rows.iter().for_each(|row| writer.serialize(row).unwrap());
+        for row in &rows {
+            writer.serialize(row).unwrap();
+        }
         let text = Box::new(std::io::Cursor::new(writer.into_inner().unwrap()));
         let dialect = Dialect { separator: Some(separator), ..Dialect::default() };
         let table = TableReader::new("t", text, &dialect).unwrap().read_all(&Progress::default()).unwrap();

@@ -36,10 +36,15 @@ fn interrupted_and_resumed_equals_never_interrupted() {
         (Signal::HUP, "photos --hidden 3 --optimizer momentum --batch 5"),
     ];
     for (signal, flags) in runs {
-        let stopped = stop(training(home.command(&format!("train {flags} {ENDLESS} --out unfinished"))), signal);
+        let stopped =
+            stop(training(home.command(&format!("train {flags} {ENDLESS} --out unfinished"))), signal);
         assert!(stopped["event"] == "stopped" && !home.path("unfinished").exists());
         let iterations = stopped["iterations"].as_u64().unwrap() + 3;
-        Ran::of(home.command(&format!("resume --iterations {iterations} --out resumed")).current_dir(home.path("elsewhere"))).succeeded();
+        Ran::of(
+            home.command(&format!("resume --iterations {iterations} --out resumed"))
+                .current_dir(home.path("elsewhere")),
+        )
+        .succeeded();
         home.run(&format!("train {flags} --iterations {iterations} --out whole --no-save"));
         assert!(home.read("elsewhere/resumed") == home.read("whole"), "{flags}");
     }
@@ -71,7 +76,8 @@ fn a_live_run_is_locked_and_two_at_once_get_their_own_names() {
     let live = training(home.command(&format!("resume {ENDLESS} --report-every 10000")));
     home.refuses("resume birds-1", &["open in another"]);
     home.refuses("runs rm birds-1", &["open in another"]);
-    Ran::of(&mut home.shell("for i in 1 2 3 4; do perceptui train birds & done; wait; perceptui runs")).says(&["birds-5", "birds-1  open"]);
+    Ran::of(&mut home.shell("for i in 1 2 3 4; do perceptui train birds & done; wait; perceptui runs"))
+        .says(&["birds-5", "birds-1  open"]);
     stop(live, Signal::TERM);
     home.run("runs rm birds-1");
     assert!(!home.run("runs").stdout.contains("birds-1"));
@@ -82,21 +88,37 @@ fn a_save_that_fails_is_reported_and_harms_nothing() {
     let home = Home::new();
     home.run("train clothes --iterations 1");
     let before = home.read(&format!("{RUNS}/clothes-1.safetensors"));
-    Ran::of(&mut home.shell("ulimit -f 8; perceptui resume --iterations 2")).succeeded().says(&["not saved", "finished"]);
+    Ran::of(&mut home.shell("ulimit -f 8; perceptui resume --iterations 2"))
+        .succeeded()
+        .says(&["not saved", "finished"]);
     assert!(home.read(&format!("{RUNS}/clothes-1.safetensors")) == before);
     home.write("file", "");
-    Ran::of(home.command("train birds --out model").env("HOME", home.path("file"))).succeeded().says(&["not saved", "wrote model"]);
+    Ran::of(home.command("train birds --out model").env("HOME", home.path("file")))
+        .succeeded()
+        .says(&["not saved", "wrote model"]);
 }
 
 #[test]
 fn a_hundred_kills_during_saving_leave_the_run_whole() {
     let home = Home::new();
     home.run("train birds --hidden 200,200 --batch full --iterations 1");
-    let drafts = || fs::read_dir(home.path(RUNS)).unwrap().flatten().map(|entry| entry.file_name()).filter(|name| name.as_encoded_bytes()[0] == b'.').collect::<Vec<_>>();
+    let drafts = || {
+        fs::read_dir(home.path(RUNS))
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.file_name())
+            .filter(|name| name.as_encoded_bytes()[0] == b'.')
+            .collect::<Vec<_>>()
+    };
     let mut caught = 0;
     for iterations in 2..102 {
         let old = drafts();
-        let mut child = home.command(&format!("resume birds-1 --iterations {iterations}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = home
+            .command(&format!("resume birds-1 --iterations {iterations}"))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         while child.try_wait().unwrap().is_none() && drafts().iter().all(|draft| old.contains(draft)) {}
         std::thread::sleep(std::time::Duration::from_micros(iterations * iterations / 4));
         child.kill().unwrap();

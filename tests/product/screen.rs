@@ -17,7 +17,13 @@ fn the_demo_shows_both_views_and_leaves_a_summary() {
     let home = Home::new();
     let mut pty = Pty::open(home.command(""), PLAIN);
     pty.shows("Golden Eagle").until("braille", has_braille).shows("birds · logistic · training");
-    pty.send("2").shows("clothes ·").shows("predicted").shows("true Ankle boot").send("q").ends_with(0).shows("test accuracy");
+    pty.send("2")
+        .shows("clothes ·")
+        .shows("predicted")
+        .shows("true Ankle boot")
+        .send("q")
+        .ends_with(0)
+        .shows("test accuracy");
     home.run("runs").says(&["no saved runs"]);
 }
 
@@ -25,9 +31,14 @@ fn the_demo_shows_both_views_and_leaves_a_summary() {
 fn a_steered_run_is_saved_and_its_printed_command_repeats_it() {
     let home = Home::new();
     let mut pty = Pty::open(home.command("train xor --paused --out steered"), PLAIN);
-    pty.send("n").shows("iteration 1/100").rest().send(".").shows("Update 11").send("+").shows("rate 0.05");
-    pty.send(">>>> ").shows("finished").send("q").ends_with(0).shows("--change 2+20:lr=0.05").shows("saved as xor-1");
-    home.run("train xor --change 2+20:lr=0.05 --out headless");
+    pty.send("n").shows("iteration 1/100").rest().send(".").shows("Update 11").send("+").shows("rate 0.02");
+    pty.send(">>>> ")
+        .shows("finished")
+        .send("q")
+        .ends_with(0)
+        .shows("--change 2+20:lr=0.02")
+        .shows("saved as xor-1");
+    home.run("train xor --change 2+20:lr=0.02 --out headless");
     assert!(home.read("steered") == home.read("headless"));
 }
 
@@ -38,19 +49,27 @@ fn an_idle_screen_writes_nothing_and_a_resize_redraws_it() {
     let written = pty.shows("paused").rest().output.len();
     assert_eq!(pty.rest().rest().output.len(), written);
     let before = pty.send("?").shows("Anywhere").rest().screen();
-    pty.resize(40, 10).shows("needs 60×16").resize(100, 30).until("the same screen", |pty| pty.screen() == before);
+    pty.resize(40, 10)
+        .shows("needs 60×16")
+        .resize(100, 30)
+        .until("the same screen", |pty| pty.screen() == before);
 }
 
 #[test]
 fn each_protocol_prints_its_pictures_and_loses_no_key() {
     let home = Home::new();
     home.photos("p/CLASS/N.jpg", 40);
-    for (flag, attributes, start) in [("auto", KITTY, KITTY_PICTURE), ("auto", SIXEL, "\x1bP0;0;0q"), ("iterm", PLAIN, "\x1b]1337;File")] {
+    for (flag, attributes, start) in
+        [("auto", KITTY, KITTY_PICTURE), ("auto", SIXEL, "q\"1;1;"), ("iterm", PLAIN, "\x1b]1337;File")]
+    {
         let mut pty = Pty::open(home.command(&format!("train p --paused --images {flag}")), attributes);
         pty.shows("paused").rest().send("2").until("a page of pictures", |pty| pty.count(start) == 6);
         pty.send("llllllll\r").shows("9/16").send("1").shows("Cost").rest();
         if attributes == KITTY {
-            assert!(memchr::memmem::rfind(&pty.output, KITTY_ERASURE.as_bytes()) > memchr::memmem::rfind(&pty.output, start.as_bytes()));
+            assert!(
+                memchr::memmem::rfind(&pty.output, KITTY_ERASURE.as_bytes())
+                    > memchr::memmem::rfind(&pty.output, start.as_bytes())
+            );
         }
         pty.send("q").ends_with(0);
     }
@@ -65,7 +84,10 @@ fn a_silent_terminal_gets_blocks_and_a_late_split_reply_is_no_keys() {
         pty.send(piece);
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    pty.until("pictures", |pty| pty.count(KITTY_PICTURE) > 0).shows("test set, by number").send("q").ends_with(0);
+    pty.until("pictures", |pty| pty.count(KITTY_PICTURE) > 0)
+        .shows("test set, by number")
+        .send("q")
+        .ends_with(0);
 }
 
 #[test]
@@ -96,7 +118,13 @@ fn poorer_terminals_get_what_they_can_show() {
 #[test]
 fn signals_and_both_kinds_of_hangup_save_the_run() {
     let home = Home::new();
-    let endings = [(Some(Signal::TERM), true), (Some(Signal::INT), true), (Some(Signal::HUP), true), (None, true), (None, false)];
+    let endings = [
+        (Some(Signal::TERM), true),
+        (Some(Signal::INT), true),
+        (Some(Signal::HUP), true),
+        (None, true),
+        (None, false),
+    ];
     for (number, (signal, controls)) in (1..).zip(endings) {
         let mut pty = Pty::with_control(home.command("train xor --paused --iterations 9"), PLAIN, controls);
         pty.send("nn").shows("iteration 2/9").rest();
@@ -105,7 +133,10 @@ fn signals_and_both_kinds_of_hangup_save_the_run() {
     }
     home.run("train xor --iterations 9 --out whole");
     assert!(home.read("resumed") == home.read("whole"));
-    Pty::with_control(home.command("train birds --headless --iterations 1000000000"), PLAIN, false).shows("iteration 1/").hang_up().ends_with(1);
+    Pty::with_control(home.command("train birds --headless --iterations 1000000000"), PLAIN, false)
+        .shows("iteration 1/")
+        .hang_up()
+        .ends_with(1);
     Pty::open(home.command("resume --paused"), PLAIN).shows("birds · perceptron · paused");
 }
 
@@ -122,13 +153,16 @@ fn a_terminal_that_stops_reading_stops_neither_training_nor_a_signal() {
         }
     };
     wait_without_reading(&mut |_| home.path("model").exists());
-    wait_without_reading(&mut |pty| pty.child.try_wait().unwrap().is_some() || pty.signal(Signal::TERM).child.id() == 0);
+    wait_without_reading(&mut |pty| {
+        pty.child.try_wait().unwrap().is_some() || pty.signal(Signal::TERM).child.id() == 0
+    });
 }
 
 #[test]
 fn ctrl_z_gives_the_terminal_back_until_the_shell_goes_on() {
     let home = Home::new();
-    let mut pty = Pty::open(home.shell("set -m; perceptui train birds --paused; echo at the prompt; read; fg"), PLAIN);
+    let mut pty =
+        Pty::open(home.shell("set -m; perceptui train birds --paused; echo at the prompt; read; fg"), PLAIN);
     pty.shows("paused").send("\x1a").shows("at the prompt");
     assert!(pty.is_restored());
     pty.send("\n").shows("Golden Eagle").send("+").shows("rate 0.2").send("\x03").ends_with(0);
@@ -150,7 +184,13 @@ fn a_piped_table_leaves_the_keyboard_working_and_its_label_is_asked_for() {
     let home = Home::new();
     home.write("p.csv", PENGUINS);
     let mut pty = Pty::open(home.shell("cat p.csv | perceptui train -"), PLAIN);
-    pty.shows("is the label?").send("isl\r").shows("label \"island\"").send("\r").shows("Torgersen").send("q").ends_with(0);
+    pty.shows("is the label?")
+        .send("isl\r")
+        .shows("label \"island\"")
+        .send("\r")
+        .shows("Torgersen")
+        .send("q")
+        .ends_with(0);
 }
 
 #[test]
@@ -159,7 +199,12 @@ fn the_picker_opens_paths_and_survives_errors_and_write_asks_before_replacing() 
     home.photos("holiday photos/CLASS/N.png", 5).write("empty/.keep", "").run("train birds --out model");
     let before = home.read("model");
     let mut pty = Pty::open(home.command("train birds --paused"), PLAIN);
-    pty.send("dempty\r").shows("no pictures").send("\rdhol\t").shows("holiday photos/red/").send("\r").shows("10 pictures");
+    pty.send("dempty\r")
+        .shows("no pictures")
+        .send("\rdhol\t")
+        .shows("holiday photos/red/")
+        .send("\r")
+        .shows("10 pictures");
     pty.send("\rwmodel\r").shows("Replace it?").send("n").shows("left as it is");
     assert!(home.read("model") == before);
     pty.send("wmodel\ry").shows("wrote model");
@@ -172,13 +217,18 @@ fn corrections_are_written_at_once_and_applied_by_later_runs() {
     home.photos("p/train/CLASS/N.png", 15).photos("p/test/CLASS/N.png", 3);
     std::fs::rename(home.path("p/train/red/0.png"), home.path("p/train/blue/misfiled.png")).unwrap();
     let mut pty = Pty::open(home.command("train p"), PLAIN);
-    pty.send(">>>>").shows("finished").send("2t").shows("misfiled.png").send("L\r").shows("true red (was blue)");
+    pty.send(">>>>")
+        .shows("finished")
+        .send("2t")
+        .shows("misfiled.png")
+        .send("L\r")
+        .shows("true red (was blue)");
     pty.send("lX").shows("(excluded)").send("u").shows("took back").send("tX").shows("blue (excluded)");
     let summary = home.run("train p --json").says(&["1 label changed, 1 sample excluded"]).json();
     assert_eq!((&summary["test_samples"], &summary["uncorrected_test_accuracy"]), (&5.into(), &1.0.into()));
     pty.send("r").shows("5 of 5 right").send("q").ends_with(0);
     assert_eq!(home.run("train p --json --no-corrections").json()["test_samples"], 6);
-    home.run("resume p-1 --iterations 99");
+    home.run("resume p-1 --iterations 999");
     assert!(home.path("p/train/blue/misfiled.png").exists());
 }
 
@@ -187,8 +237,16 @@ fn unlabelled_photos_are_labelled_into_a_manifest_that_trains() {
     let home = Home::new();
     home.photos("p/CLASS/N.png", 8).photos("new/NCLASS.png", 2).run("train p --out model");
     let mut pty = Pty::open(home.command("review model new"), PLAIN);
-    pty.shows("0 of 4 labelled").send("L\rL\rLr\r").shows("3 of 4 labelled").send("q").ends_with(0).shows("new-labels.csv");
-    assert_eq!(home.read("new-labels.csv"), b"file_name,label\nnew/0blue.png,blue\nnew/0red.png,red\nnew/1blue.png,red\n");
+    pty.shows("0 of 4 labelled")
+        .send("L\rL\rLr\r")
+        .shows("3 of 4 labelled")
+        .send("q")
+        .ends_with(0)
+        .shows("new-labels.csv");
+    assert_eq!(
+        home.read("new-labels.csv"),
+        b"file_name,label\nnew/0blue.png,blue\nnew/0red.png,red\nnew/1blue.png,red\n"
+    );
     home.run("train new-labels.csv").says(&["blue (1), red (2)"]);
     Pty::open(home.command("review model new"), PLAIN).shows("3 of 4 labelled");
 }

@@ -6,7 +6,13 @@ use crate::home::{Home, PENGUINS, Ran};
 
 fn result(ran: &Ran) -> Value {
     let summary = ran.json();
-    json!([summary["cost"], summary["test_accuracy"], summary["train_samples"], summary["features"], summary["classes"]])
+    json!([
+        summary["cost"],
+        summary["test_accuracy"],
+        summary["train_samples"],
+        summary["features"],
+        summary["classes"]
+    ])
 }
 
 fn each_line(text: &str, change: impl Fn(&str) -> String) -> String {
@@ -17,7 +23,10 @@ fn each_line(text: &str, change: impl Fn(&str) -> String) -> String {
 fn every_way_of_saving_gives_the_clean_result() {
     let (header, body) = PENGUINS.split_once('\n').unwrap();
     let quoted = each_line(PENGUINS, |line| format!("\"{}\"", line.replace(',', "\", \"")));
-    let utf16: Vec<u8> = format!("\u{feff}{}", PENGUINS.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{}", PENGUINS.replace(',', "\t"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let texts = [
         PENGUINS.replace('\n', "\r\n"),
         PENGUINS.replace('\n', "\r"),
@@ -38,12 +47,23 @@ fn every_way_of_saving_gives_the_clean_result() {
         quoted,
     ];
     let home = Home::new();
-    let clean = result(&home.write("clean.csv", PENGUINS).run("train clean.csv --label species --json --iterations 9"));
+    let clean = result(
+        &home.write("clean.csv", PENGUINS).run("train clean.csv --label species --json --iterations 9"),
+    );
     for (index, bytes) in texts.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {
-        assert_eq!(result(&home.write("saved.csv", bytes).run("train saved.csv --label species --json --iterations 9")), clean, "variant {index}");
+        assert_eq!(
+            result(
+                &home.write("saved.csv", bytes).run("train saved.csv --label species --json --iterations 9")
+            ),
+            clean,
+            "variant {index}"
+        );
     }
     home.write("bare.csv", body);
-    assert_eq!(result(&Ran::of(&mut home.shell("perceptui train - --label 1 --json --iterations 9 < bare.csv"))), clean);
+    assert_eq!(
+        result(&Ran::of(&mut home.shell("perceptui train - --label 1 --json --iterations 9 < bare.csv"))),
+        clean
+    );
 }
 
 #[test]
@@ -52,11 +72,14 @@ fn a_table_of_many_blocks_keeps_its_rows_and_line_numbers() {
         ..60_000 => format!("{},{}.25,plain and rather long,{}\r\n", row % 97, row % 13, row % 2),
         _ => format!("{},{}.25, \"two\r\nlines, 5\"\" wide\",{}\r\n", row % 97, row % 13, row % 2),
     };
-    let (home, text) = (Home::new(), "a,b,note,label\r\n".to_owned() + &(0..100_000).map(row).collect::<String>());
-    let summary = home.write("long.csv", &text).run("train long.csv --json --iterations 1 --out model").json();
+    let (home, text) =
+        (Home::new(), "a,b,note,label\r\n".to_owned() + &(0..100_000).map(row).collect::<String>());
+    let summary =
+        home.write("long.csv", &text).run("train long.csv --json --iterations 1 --out model").json();
     assert_eq!((&summary["train_samples"], &summary["features"]), (&json!(80_000), &json!(4)));
     assert!(home.run("predict model long.csv").stdout.lines().last().unwrap().starts_with("140000,"));
-    home.write("long.csv", text + "1,2,x,0,9\n").refuses("train long.csv", &["long.csv, line 140002", "5 cells"]);
+    home.write("long.csv", text + "1,2,x,0,9\n")
+        .refuses("train long.csv", &["long.csv, line 140002", "5 cells"]);
 }
 
 #[test]
@@ -80,11 +103,20 @@ fn what_cannot_be_read_is_named_with_its_line_and_remedy() {
 fn the_label_is_found_or_asked_for_but_never_guessed_among_equals() {
     let home = Home::new();
     let rows = |row: fn(u32) -> String| (0..60).map(row).collect::<String>();
-    let classes = |text: String| home.write("t.csv", text).run("train t.csv --json --iterations 1").json()["classes"].clone();
-    assert_eq!(classes("kind,size\n".to_owned() + &rows(|n| format!("{},{n}.5\n", ["a", "b"][n as usize % 2]))), json!(["a", "b"]));
-    assert_eq!(classes("Target,other\n".to_owned() + &rows(|n| format!("{},{}\n", n % 3, n % 2))), json!(["0", "1", "2"]));
+    let classes = |text: String| {
+        home.write("t.csv", text).run("train t.csv --json --iterations 1").json()["classes"].clone()
+    };
+    assert_eq!(
+        classes("kind,size\n".to_owned() + &rows(|n| format!("{},{n}.5\n", ["a", "b"][n as usize % 2]))),
+        json!(["a", "b"])
+    );
+    assert_eq!(
+        classes("Target,other\n".to_owned() + &rows(|n| format!("{},{}\n", n % 3, n % 2))),
+        json!(["0", "1", "2"])
+    );
     assert_eq!(classes(rows(|n| format!("{},{n}.5,{}\n", n % 3, 9 + n % 2))), json!(["9", "10"]));
-    home.write("t.csv", rows(|n| format!("{},{n}.5,{}\n", n % 2, n % 3))).refuses("train t.csv", &["--label", "1 (2 values), 3 (3 values)"]);
+    home.write("t.csv", rows(|n| format!("{},{n}.5,{}\n", n % 2, n % 3)))
+        .refuses("train t.csv", &["--label", "1 (2 values), 3 (3 values)"]);
     home.write("p.csv", PENGUINS).refuses("train p.csv", &["species (3 values)", "sex (2 values)"]);
     home.refuses("train p.csv --label body_mass_g", &["continuous"]);
 }
@@ -92,22 +124,45 @@ fn the_label_is_found_or_asked_for_but_never_guessed_among_equals() {
 #[test]
 fn ids_and_free_text_are_left_out_and_measurements_are_not() {
     let row = |n: u64| {
-        let (stray, label) = (if n == 7 { "about 9".into() } else { (n % 9).to_string() }, ["no", "yes", "no", ""][n as usize % 4]);
-        format!("{},{},person number {n},1,{},{stray},{},{label}\n", n + 1, 9000 + n * n, 1_700_000_000 + n * 7919 % 1009, label.len())
+        let (stray, label) = (
+            if n == 7 { "about 9".into() } else { (n % 9).to_string() },
+            ["no", "yes", "no", ""][n as usize % 4],
+        );
+        format!(
+            "{},{},person number {n},1,{},{stray},{},{label}\n",
+            n + 1,
+            9000 + n * n,
+            1_700_000_000 + n * 7919 % 1009,
+            label.len()
+        )
     };
     let home = Home::new();
-    home.write("t.csv", "n,customer_id,name,same,time,size,leak,label\n".to_owned() + &(0..200).map(row).collect::<String>());
-    let phrases = ["n (an id), customer_id (an id), name (free text), same (constant)", "\"about 9\" in \"size\", line 9", "by itself: leak", "50 rows with no label"];
+    home.write(
+        "t.csv",
+        "n,customer_id,name,same,time,size,leak,label\n".to_owned() + &(0..200).map(row).collect::<String>(),
+    );
+    let phrases = [
+        "n (an id), customer_id (an id), name (free text), same (constant)",
+        "\"about 9\" in \"size\", line 9",
+        "by itself: leak",
+        "50 rows with no label",
+    ];
     let summary = home.run("train t.csv --json").says(&phrases).json();
     assert_eq!((&summary["features"], &summary["skipped"]), (&json!(3), &json!(50)));
-    assert_eq!(home.run("train t.csv --json --use n --ignore leak,time --categorical same").json()["features"], 3);
+    assert_eq!(
+        home.run("train t.csv --json --use n --ignore leak,time --categorical same").json()["features"],
+        3
+    );
 }
 
 #[test]
 fn the_test_rows_have_no_say_in_the_weights() {
     let home = Home::new();
     home.write("train.csv", PENGUINS).write("one.csv", PENGUINS);
-    home.write("other.csv", PENGUINS.replace("Dream", "Atlantis").replace(",2007", ",9999").replace(",male", ",NA"));
+    home.write(
+        "other.csv",
+        PENGUINS.replace("Dream", "Atlantis").replace(",2007", ",9999").replace(",male", ",NA"),
+    );
     for name in ["one", "other"] {
         home.run(&format!("train train.csv --label species --test {name}.csv --iterations 5 --out {name}"));
     }
@@ -117,8 +172,13 @@ fn the_test_rows_have_no_say_in_the_weights() {
 #[test]
 fn timestamps_keep_their_differences_and_groups_stay_together() {
     let home = Home::new();
-    let rows = (0..200).map(|n| format!("{}.5,site {},{}\n", 1_700_000_000_u64 + n * 7 % 20, n / 40, u8::from(n * 7 % 20 < 10)));
+    let rows = (0..200).map(|n| {
+        format!("{}.5,site {},{}\n", 1_700_000_000_u64 + n * 7 % 20, n / 40, u8::from(n * 7 % 20 < 10))
+    });
     home.write("t.csv", "time,site,label\n".to_owned() + &rows.collect::<String>());
     let summary = home.run("train t.csv --json --group site --test-share 0.25").json();
-    assert_eq!((&summary["test_accuracy"], &summary["test_samples"], &summary["features"]), (&json!(1.0), &json!(40), &json!(1)));
+    assert_eq!(
+        (&summary["test_accuracy"], &summary["test_samples"], &summary["features"]),
+        (&json!(1.0), &json!(40), &json!(1))
+    );
 }

@@ -101,6 +101,6 @@ fn agent() -> ureq::Agent {
         .user_agent(concat!("perceptui/", env!("CARGO_PKG_VERSION")))
         .timeout_resolve(Some(Duration::from_secs(10)))
         .timeout_connect(Some(Duration::from_secs(10)))
-        .timeout_per_read(Some(Duration::from_secs(60)));
+        .timeout_per_read(Some(Duration::from_mins(1)));
     config.build().into()
 }

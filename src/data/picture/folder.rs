@@ -83,7 +83,7 @@ pub(crate) fn list(root: &Path, notes: &mut Vec<String>) -> Result<(Listing, Opt
         match (has_labels, &test) {
             (true, None) => test = Some(listing),
             (true, Some(_)) => {
-                notes.push(format!("passed over {}: there is a test set already", path.display()))
+                notes.push(format!("passed over {}: there is a test set already", path.display()));
             }
             (false, _) if tree.below(folder).unwrapped().folders().len() > 1 => test = test.or(Some(listing)),
             (false, _) => notes.push(format!("passed over {}: its pictures have no labels", path.display())),

@@ -65,7 +65,9 @@ pub fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
 /// The quick way, for a cell that is such a number and nothing else.
 #[inline]
 pub fn plain_number(text: &[u8], decimal: Option<Decimal>) -> Option<f64> {
-    let whole = |text: &[u8]| leading_number(text).filter(|&(_, length)| length == text.len()).map(|(value, _)| value);
+    let whole = |text: &[u8]| {
+        leading_number(text).filter(|&(_, length)| length == text.len()).map(|(value, _)| value)
+    };
     if decimal != Some(Decimal::Comma) {
         return whole(text);
     }

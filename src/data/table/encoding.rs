@@ -193,7 +193,9 @@ impl Encoding {
             let own = rest.split_off_mut(..table.rows() * width).expect("sized for all the tables");
             let encode = |(part, inputs)| self.encode_rows(table, &sources, part * part_rows, inputs);
             let parts: Vec<_> = own.par_chunks_mut(part_rows * width).enumerate().map(encode).collect();
-            parts.into_iter().for_each(|part| oddities.merge(part));
+            for part in parts {
+                oddities.merge(part);
+            }
         }
         Ok((Array2::from_shape_vec((rows, width), inputs).expect("sized so above"), oddities))
     }
@@ -215,14 +217,14 @@ impl Encoding {
                 };
                 match (&column.kind, meaning) {
                     (&Kind::Number { centre, factor, .. }, Meaning::Number(value)) => {
-                        inputs[place] = scaled(value, centre, factor)
+                        inputs[place] = scaled(value, centre, factor);
                     }
                     (&Kind::Number { centre, factor, fill }, _) => {
                         inputs[place] = scaled(fill, centre, factor);
                         if meaning == Meaning::Text {
-                            oddities.strays.add(example)
+                            oddities.strays.add(example);
                         } else {
-                            oddities.missing += 1
+                            oddities.missing += 1;
                         }
                     }
                     (Kind::Categories { names, shares }, _) => {
@@ -232,9 +234,9 @@ impl Encoding {
                         } else {
                             inputs[place..][..shares.len()].copy_from_slice(shares);
                             if meaning == Meaning::Missing {
-                                oddities.missing += 1
+                                oddities.missing += 1;
                             } else {
-                                oddities.unseen.add(example)
+                                oddities.unseen.add(example);
                             }
                         }
                     }

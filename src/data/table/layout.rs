@@ -151,6 +151,10 @@ fn is_number(cell: &str) -> bool {
     plain_number(cell.as_bytes(), None).is_some() || readings(cell).iter().any(Option::is_some)
 }
 
+fn is_gap(cell: &str) -> bool {
+    meaning(cell, None) == Meaning::Gap
+}
+
 fn is_word(cell: &str) -> bool {
     !is_number(cell) && meaning(cell, None) == Meaning::Text
 }
@@ -171,7 +175,7 @@ fn first_data_record(records: &[Record], width: usize) -> usize {
         let is_filled = 2 * record.filled() > sparsest && (record.filled() > 1 || width == 1);
         record.cells.len() + 1 >= width
             && is_filled
-            && (found(is_word) == 0 || found(is_number) > found(is_word))
+            && (found(is_number) > found(is_word) || found(is_word) + found(is_gap) == 0)
     };
     // Export details can look like data, but the header still comes after them.
     let is_header = |record: &Record| {

@@ -113,7 +113,9 @@ impl TableReader {
             parsed = parts.into_iter().map(|part| self.accept(part)).collect::<Result<_>>()?;
             blocks = following?;
         }
-        parsed.into_iter().for_each(|part| table.append(part));
+        for part in parsed {
+            table.append(part);
+        }
         table.notes = self.notes();
         drop_trailing_blank_column(&mut table);
         Ok(table)
@@ -184,7 +186,9 @@ impl Parser {
     /// returns the rest. A number then finds its own end, which halves the time of a numeric table.
     fn parse_plain<'a>(&self, block: &'a Block, table: &mut Table) -> &'a [u8] {
         let (layout, width, mut text) = (&self.layout, table.width(), &block.text[..]);
-        let is_plain = layout.decimal != Some(Decimal::Comma) && layout.separator != b' ' && !self.verbatim.contains(&true);
+        let is_plain = layout.decimal != Some(Decimal::Comma)
+            && layout.separator != b' '
+            && !self.verbatim.contains(&true);
         if !is_plain || block.lines_before + 1 < layout.first_data_line {
             return text;
         }
@@ -195,7 +199,8 @@ impl Parser {
                 let number = leading_number(rest).filter(|&(_, length)| rest.get(length) == Some(&end));
                 has_number |= number.is_some();
                 let cell = number.map(|(number, length)| (Cell::number(number), length)).or_else(|| {
-                    let length = memchr::memchr3(layout.separator, b'\n', b'"', rest).filter(|&length| rest[length] == end)?;
+                    let length = memchr::memchr3(layout.separator, b'\n', b'"', rest)
+                        .filter(|&length| rest[length] == end)?;
                     Some((self.cell(&rest[..length], false, table), length))
                 });
                 cell.inspect(|&(cell, length)| {

@@ -153,7 +153,7 @@ impl Form {
             }
             KeyCode::Left | KeyCode::Right => {
                 (field.line, field.is_touched) =
-                    (Line::holding(field.stepped(key.code == KeyCode::Right)), true)
+                    (Line::holding(field.stepped(key.code == KeyCode::Right)), true);
             }
             _ => field.is_touched |= field.line.edit(key),
         }

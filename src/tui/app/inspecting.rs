@@ -32,10 +32,10 @@ impl App {
                 review.forget_order();
             }
             (Inspect::OtherSet, _) if data.test.is_empty() => {
-                self.tell("nothing is held out, so there is only the training set")
+                self.tell("nothing is held out, so there is only the training set");
             }
             (Inspect::OtherSet, _) if data.train.is_empty() => {
-                self.tell("the model was not trained on this data, so there is only one set")
+                self.tell("the model was not trained on this data, so there is only one set");
             }
             (Inspect::OtherSet, _) => {
                 review.shows_training = !review.shows_training;
@@ -138,7 +138,7 @@ impl App {
                 }
             }
             (Action::Enter, None) if review.order.is_empty() => {
-                self.tell("there is no sample here: f changes the filter")
+                self.tell("there is no sample here: f changes the filter");
             }
             (Action::Enter, None) => review.is_enlarged = !review.is_enlarged,
             (Action::Back, None) if review.is_enlarged => review.is_enlarged = false,

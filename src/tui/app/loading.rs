@@ -80,11 +80,11 @@ impl App {
                 }
             }
             (Err(Error::NeedsLabel { candidates, .. }), _) => {
-                self.popup = Some(Popup::Prompt(Prompt::label_column(plan, &candidates)))
+                self.popup = Some(Popup::Prompt(Prompt::label_column(plan, &candidates)));
             }
             (Err(cause), _) => {
                 self.popup =
-                    Some(Popup::Notice { title: "That did not load", lines: vec![cause.to_string()] })
+                    Some(Popup::Notice { title: "That did not load", lines: vec![cause.to_string()] });
             }
         }
         self.finish_loads();

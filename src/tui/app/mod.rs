@@ -71,7 +71,7 @@ impl App {
                 Opening::Run { trainer, keeper, out } => app.add_run(*trainer, keeper, out),
                 Opening::Load(plan) => app.load(plan, None),
                 Opening::Ask(plan, candidates) => {
-                    app.popup = Some(Popup::Prompt(Prompt::label_column(plan, &candidates)))
+                    app.popup = Some(Popup::Prompt(Prompt::label_column(plan, &candidates)));
                 }
                 Opening::Review { model, data, labelling } => {
                     app.experiments.push(Experiment::of_model(*model, *data, labelling));
@@ -173,7 +173,7 @@ impl App {
             Action::Back if self.cancel_loads() => self.tell("loading was cancelled"),
             _ if self.experiments.is_empty() => self.tell("there is no data yet: d opens some"),
             Action::NextExperiment if self.experiments.len() == 1 => {
-                self.tell("this is the only experiment: d opens another")
+                self.tell("this is the only experiment: d opens another");
             }
             Action::NextExperiment => self.picked = Some((self.shown() + 1) % self.experiments.len()),
             Action::Steer(steer) => self.steer(steer),

@@ -35,7 +35,7 @@ impl App {
             | (Popup::Help { .. }, KeyCode::Char('?'))
             | (Popup::Help { .. } | Popup::Notice { .. }, KeyCode::Enter) => {}
             (Popup::Help { scroll }, KeyCode::Up | KeyCode::PageUp) => {
-                self.popup = Some(Popup::Help { scroll: scroll.saturating_sub(5) })
+                self.popup = Some(Popup::Help { scroll: scroll.saturating_sub(5) });
             }
             (Popup::Help { scroll }, KeyCode::Down | KeyCode::PageDown) => {
                 self.popup =
@@ -90,9 +90,9 @@ impl App {
                 let path = path_of(answer);
                 Model::check_destination(&path).map_err(|cause| cause.to_string())?;
                 if path.exists() {
-                    self.popup = Some(Popup::Replace(path))
+                    self.popup = Some(Popup::Replace(path));
                 } else {
-                    self.send(Command::Write(path))
+                    self.send(Command::Write(path));
                 }
             }
             Purpose::Probe => {

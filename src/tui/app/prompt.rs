@@ -182,10 +182,10 @@ impl Prompt {
         self.error = None;
         match key.code {
             KeyCode::Down if count > 0 => {
-                self.selected = Some(self.selected.map_or(0, |place| (place + 1) % count))
+                self.selected = Some(self.selected.map_or(0, |place| (place + 1) % count));
             }
             KeyCode::Up if count > 0 => {
-                self.selected = Some((self.selected.unwrap_or(0) + count - 1) % count)
+                self.selected = Some((self.selected.unwrap_or(0) + count - 1) % count);
             }
             KeyCode::Tab if count > 0 => {
                 // The choice itself if there is one, else as much as all the matches share.

@@ -244,7 +244,7 @@ impl Review {
         let given = data.labels[sample as usize];
         match (&mut self.labelling, data.samples.path(sample)) {
             (Some(labelling), Some(path)) if given == UNLABELLED => {
-                labelling.set(path, class.map(|class| &*data.classes[class as usize]))?
+                labelling.set(path, class.map(|class| &*data.classes[class as usize]))?;
             }
             _ if given == UNLABELLED => {
                 return Err(perceptui::Error::Input(

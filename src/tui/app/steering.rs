@@ -126,7 +126,7 @@ impl App {
                 self.view = View::Runs;
             }
             Steer::Pretrained if !data.has_files() => {
-                self.tell("pretrained features are for photos: d opens a folder of them")
+                self.tell("pretrained features are for photos: d opens a folder of them");
             }
             Steer::Pretrained => {
                 let features = if data.is_raw_photos() { Features::Mobilenet } else { Features::Pixels };
@@ -203,10 +203,10 @@ impl App {
             (Action::Enter, Some(plane)) => self.popup = Some(Popup::Prompt(Prompt::probe(plane))),
             (Action::NextColumn(axis), Some(plane)) => plane.next_column(axis),
             (Action::Probe | Action::NextColumn(_), None) => {
-                self.tell("that is for the scatter, which needs a table with two numeric columns")
+                self.tell("that is for the scatter, which needs a table with two numeric columns");
             }
             (Action::Move(_), _) if experiment.live.is_none() => {
-                self.tell("this is a saved model: it has no past to go back to")
+                self.tell("this is a saved model: it has no past to go back to");
             }
             (Action::Move(step), _) => self.send(Command::Seek { forward: step == Move::Right }),
             (Action::Back, _) if is_rewound => self.send(Command::LeaveRewind),

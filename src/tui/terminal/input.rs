@@ -103,19 +103,19 @@ impl Reader {
         }
         self.sequence.clear();
     }
-}
 
-fn cursor_key(letter: char) -> Option<KeyCode> {
-    Some(match letter {
-        'A' => KeyCode::Up,
-        'B' => KeyCode::Down,
-        'C' => KeyCode::Right,
-        'D' => KeyCode::Left,
-        'H' => KeyCode::Home,
-        'F' => KeyCode::End,
-        'Z' => KeyCode::BackTab,
-        _ => return None,
-    })
+    fn cursor_key(&mut self, letter: char) {
+        self.key(match letter {
+            'A' => KeyCode::Up,
+            'B' => KeyCode::Down,
+            'C' => KeyCode::Right,
+            'D' => KeyCode::Left,
+            'H' => KeyCode::Home,
+            'F' => KeyCode::End,
+            'Z' => KeyCode::BackTab,
+            _ => return,
+        });
+    }
 }
 
 impl vte::Perform for Reader {
@@ -123,7 +123,7 @@ impl vte::Perform for Reader {
         self.sequence.clear();
         match character {
             _ if std::mem::take(&mut self.is_shifted) => {
-                cursor_key(character).into_iter().for_each(|code| self.key(code))
+                self.cursor_key(character);
             }
             '\x7f' => self.key(KeyCode::Backspace),
             _ => self.key(KeyCode::Char(character)),
@@ -153,7 +153,7 @@ impl vte::Perform for Reader {
         let numbers: Vec<u16> = parameters.iter().map(|parameter| parameter[0]).collect();
         match (marks, letter, &numbers[..]) {
             (b"?", 'c', [_, features @ ..]) => {
-                self.inputs.push(Input::Reply(Reply::Attributes { has_sixel: features.contains(&4) }))
+                self.inputs.push(Input::Reply(Reply::Attributes { has_sixel: features.contains(&4) }));
             }
             (b"", 'n', [0]) => self.inputs.push(Input::Reply(Reply::Arrived)),
             (b"", 't', &[6, height, width]) => self.inputs.push(Input::Reply(Reply::CellSize(width, height))),
@@ -162,7 +162,7 @@ impl vte::Perform for Reader {
             (b"", '~', [4 | 8, ..]) => self.key(KeyCode::End),
             (b"", '~', [5, ..]) => self.key(KeyCode::PageUp),
             (b"", '~', [6, ..]) => self.key(KeyCode::PageDown),
-            (b"", ..) => cursor_key(letter).into_iter().for_each(|code| self.key(code)),
+            (b"", ..) => self.cursor_key(letter),
             _ => {}
         }
     }

@@ -37,7 +37,7 @@ pub fn header(app: &App, area: Rect, buffer: &mut Buffer) {
         false if is_tight => Span::styled(format!(" {number} "), theme.muted()),
         false => Span::styled(format!(" {number} {view} "), theme.muted()),
     };
-    let tabs = Line::from_iter(View::VARIANTS.iter().zip(1..).map(tab));
+    let tabs: Line = View::VARIANTS.iter().zip(1..).map(tab).collect();
     let room = usize::from(area.width).saturating_sub(tabs.width() + 2);
     tabs.render(area, buffer);
     if let [name, rest @ ..] = &parts[..] {
@@ -90,5 +90,5 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
     let spans = |(key, word)| {
         [Span::styled(format!(" {key} "), theme.accent()), Span::styled(format!("{word} "), theme.muted())]
     };
-    Line::from_iter(fitting.chain(always).flat_map(spans)).render(area, buffer);
+    fitting.chain(always).flat_map(spans).collect::<Line>().render(area, buffer);
 }

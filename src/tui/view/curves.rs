@@ -126,9 +126,10 @@ impl<'a> Story<'a> {
         }
         let inner = block.inner(area);
         block.render(area, buffer);
-        let test_rows = if self.has_test { inner.height / 2 } else { 0 };
-        let strips: [Rect; 2] =
-            inner.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(test_rows)]));
+        let gap = u16::from(self.has_test && inner.height >= 7);
+        let test_rows = if self.has_test { (inner.height - gap) / 2 } else { 0 };
+        let strips: [Rect; 2] = inner
+            .layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(test_rows)]).spacing(gap));
         for (part, style) in [theme.train(), theme.test()].into_iter().enumerate() {
             let (points, earlier) = (self.curves[part], self.earlier[part]);
             Sparkline { points, earlier, range: self.range, timeline: &self.timeline, style, theme }

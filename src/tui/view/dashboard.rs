@@ -82,7 +82,7 @@ fn curves_and_confusion(
     let (set, assessment) =
         if look.data.test.is_empty() { ("training", &look.of_shown) } else { ("test", &look.test) };
     let block = panel(theme, format!("Confusion on the {set} set"))
-        .title(caption(Line::styled("predicted →", theme.faint())).right_aligned());
+        .title(caption(Line::styled("predicted →", theme.muted())).right_aligned());
     Matrix { confusion: &assessment.confusion, classes: &look.data.classes, cursor: None, theme }
         .render(block.inner(matrix), buffer);
     block.render(matrix, buffer);
@@ -140,7 +140,7 @@ fn figures(
             .flat_map(|test| [label("  test "), Span::styled(percent(test), theme.test())]),
     );
     let mut lines =
-        vec![Line::from_iter([label("iteration "), Span::raw(count)].into_iter().chain(bar)), rate, accuracy];
+        vec![[label("iteration "), Span::raw(count)].into_iter().chain(bar).collect(), rate, accuracy];
     if width >= 35 {
         lines[2].spans.insert(0, label("accuracy "));
     } else if app.screen.area.height >= 21 && snapshot.update.is_none() {

@@ -96,7 +96,7 @@ pub struct NetworkLayout {
     pub units: usize,
 }
 
-pub const BAR_NAMES: u16 = 26;
+pub const BAR_NAMES: u16 = 22;
 
 pub fn network(area: Rect, experiment: &Experiment) -> NetworkLayout {
     let (data, network) = (&experiment.look.data, &experiment.look.network);

@@ -49,7 +49,7 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Vec<Placement> {
             (Some((experiment, _)), View::Review) => placements = review::draw(app, experiment, body, buffer),
             (Some((experiment, _)), View::Network) => network::draw(app, experiment, body, buffer),
             (Some((experiment, Some(live))), View::Dashboard) => {
-                dashboard::draw(app, experiment, live, body, buffer)
+                dashboard::draw(app, experiment, live, body, buffer);
             }
             (Some((experiment, Some(live))), View::Runs) => runs::draw(app, experiment, live, body, buffer),
             (Some((_, None)), _) => say(

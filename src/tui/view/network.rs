@@ -60,15 +60,13 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     };
     let is_colour = look.data.picture_format().is_some_and(|format| format.channels == 3)
         && portrait == Portrait::Pictures;
-    let key = match is_colour {
-        true => Line::styled(
-            "grey is zero; a colour counts for the unit, and its opposite against",
-            theme.muted(),
-        ),
-        false => Line::from_iter([
+    let key = if is_colour {
+        Line::styled("grey is zero; a colour counts for the unit, and its opposite against", theme.muted())
+    } else {
+        Line::from_iter([
             Span::styled("█ − against  ", theme.class(0)),
             Span::styled("█ + for", theme.class(1)),
-        ]),
+        ])
     };
     let paging = Line::styled(
         if pages > 1 { format!("page {}/{pages}", page + 1) } else { String::new() },
@@ -171,7 +169,7 @@ fn responses(
         let portrait = |&(_, unit): &(usize, usize)| {
             let values: Vec<f32> = blocks.iter().flat_map(|block| block.column(unit)).copied().collect();
             let largest = values.iter().fold(1e-20, |largest: f32, value| largest.max(value.abs()));
-            let shade = |value: f32| {
+            let strength = |value: f32| {
                 if is_output && slice.network.kind != ModelKind::Perceptron {
                     (value / 2.0).tanh()
                 } else {
@@ -181,7 +179,7 @@ fn responses(
             RgbImage::from_raw(
                 width,
                 height,
-                values.iter().flat_map(|&value| theme.signed(shade(value))).collect(),
+                values.iter().flat_map(|&value| theme.signed(strength(value))).collect(),
             )
             .expect("a value for each pixel")
         };
@@ -229,17 +227,14 @@ fn bars(look: &Look, units: &[(usize, usize)], area: Rect, theme: Theme, buffer:
             let (value, middle) = (values[unit], middle(column));
             let halves = ((value.abs() / largest).min(1.0) * 2.0 * arm as f32).round() as usize;
             let (bar, number) = ("█".repeat(halves / 2), clip(&significant(value.into(), 2), arm));
-            let (bar, bar_start, number_start) = match value < 0.0 {
-                true => (
-                    format!("{}{bar}", "▐".repeat(halves % 2)),
-                    middle - halves.div_ceil(2) as u16,
-                    middle + 1,
-                ),
-                false => (
+            let (bar, bar_start, number_start) = if value < 0.0 {
+                (format!("{}{bar}", "▐".repeat(halves % 2)), middle - halves.div_ceil(2) as u16, middle + 1)
+            } else {
+                (
                     format!("{bar}{}", "▌".repeat(halves % 2)),
                     middle + 1,
                     middle - number.chars().count() as u16,
-                ),
+                )
             };
             buffer.set_string(bar_start, y, bar, theme.class(usize::from(value >= 0.0)));
             buffer.set_string(middle, y, "│", theme.faint());

@@ -79,7 +79,7 @@ pub fn draw(app: &App, experiment: &Experiment, plane: &Plane, area: Rect, buffe
     Scatter { ranges: [x.range, y.range], dots, classify: &classify, probe, theme }.render(plot, buffer);
 }
 
-/// One or two lines. While the probe is open, a blank one above them is left for its reading.
+/// One or two lines. The probe's reading takes the place of the first, so that the plot holds still.
 fn legend(app: &App, experiment: &Experiment, width: usize) -> Vec<Line<'static>> {
     let theme = app.screen.theme;
     let class = |(class, name): (usize, &String)| {
@@ -96,9 +96,6 @@ fn legend(app: &App, experiment: &Experiment, width: usize) -> Vec<Line<'static>
             (true, _) => lines.push(span.into()),
             (false, count) => lines[count - 1].push_span(span),
         }
-    }
-    if experiment.plane.as_ref().is_some_and(|plane| plane.probe.is_some()) {
-        lines.insert(0, Line::default());
     }
     lines
 }

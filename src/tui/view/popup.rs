@@ -22,14 +22,14 @@ const MOST_CHOICES: usize = 12;
 pub fn draw(app: &App, body: Rect, buffer: &mut Buffer) {
     let (theme, width) = (app.screen.theme, WIDTH.min(usize::from(body.width) - 4));
     if let Some(loading) = app.loading.iter().find(|loading| !loading.plan.is_demo) {
-        progress(app, loading.stage(), "esc cancels", body, buffer);
+        progress(app, loading.stage().as_ref(), "esc cancels", body, buffer);
     }
     let sentences = |all: &[String]| all.iter().flat_map(|text| wrap(text, width, Style::new())).collect();
     match &app.popup {
         None => {}
         Some(Popup::Help { scroll }) => help::draw(theme, *scroll, body, buffer),
         Some(Popup::Notice { title, lines }) => {
-            window(theme, [title, ""], width, sentences(lines), body, buffer)
+            window(theme, [title, ""], width, sentences(lines), body, buffer);
         }
         Some(Popup::Replace(path)) => {
             let lines = sentences(&[format!("{} holds a model already. Replace it?", path.display())]);
@@ -81,19 +81,18 @@ fn wrap(text: &str, width: usize, style: Style) -> Vec<Line<'static>> {
         .collect()
 }
 
-pub fn progress(app: &App, stage: Option<Stage>, hint: &str, body: Rect, buffer: &mut Buffer) {
+pub fn progress(app: &App, stage: Option<&Stage>, hint: &str, body: Rect, buffer: &mut Buffer) {
     let (theme, width) = (app.screen.theme, WIDTH.min(usize::from(body.width) - 4));
     let left = stage
-        .as_ref()
         .and_then(Stage::time_left)
         .map_or(String::new(), |left| format!("{} left", HumanDuration(left)));
-    let share = stage.as_ref().map_or(0.0, Stage::share);
+    let share = stage.map_or(0.0, Stage::share);
     let figures = Span::styled(format!(" {:>3.0}%  {left}", 100.0 * share), theme.muted());
     let mut lines = vec![gauge(theme, share, width - 23).into_iter().chain([figures]).collect()];
-    if stage.as_ref().is_some_and(|stage| stage.is_raw_photos) {
+    if stage.is_some_and(|stage| stage.is_raw_photos) {
         lines.extend(wrap(&format!("then F: {OFFER}"), width, theme.muted()));
     }
-    window(theme, [stage.as_ref().map_or("Loading", |stage| &stage.title), hint], width, lines, body, buffer);
+    window(theme, [stage.map_or("Loading", |stage| &stage.title), hint], width, lines, body, buffer);
 }
 
 /// The text with its cursor, scrolled so that the cursor shows.

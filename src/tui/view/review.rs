@@ -20,10 +20,10 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     let entries: Vec<Entry> =
         (first..first + count).map_while(|position| review.entry(look, position)).collect();
     match (&review.judging, review.matrix, look.data.picture_format()) {
-        (Some(job), ..) => popup::progress(app, job.stage(), "t goes back", area, buffer),
+        (Some(job), ..) => popup::progress(app, job.stage().as_ref(), "t goes back", area, buffer),
         (_, Some(cursor), _) => matrix(app, experiment, cursor, area, buffer),
         _ if entries.is_empty() => {
-            say("No sample fits this filter: f changes it.", app.screen.theme.muted(), area, buffer)
+            say("No sample fits this filter: f changes it.", app.screen.theme.muted(), area, buffer);
         }
         (_, _, Some(_)) => {
             let places: Vec<Rect> = if review.is_enlarged { vec![area] } else { grid.tiles(area).collect() };
@@ -51,7 +51,7 @@ fn matrix(
         grouped(confusion.support(truth)),
     );
     let block = panel(theme, "Confusion")
-        .title(caption(Line::styled("predicted →", theme.faint())).right_aligned())
+        .title(caption(Line::styled("predicted →", theme.muted())).right_aligned())
         .title_bottom(caption(reading));
     Matrix { confusion: &confusion, classes, cursor: Some((truth, answer)), theme }
         .render(block.inner(area), buffer);

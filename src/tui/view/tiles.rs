@@ -95,6 +95,7 @@ pub fn draw(
         let number = format!("#{}", entry.number);
         let path = data.samples.path(entry.sample).filter(|_| review.is_enlarged);
         let name = path.map_or_else(|| data.samples.name(entry.sample), |path| path.display().to_string());
+        let number = if name == format!("picture {}", entry.number) { String::new() } else { number };
         let name = clip(&name, usize::from(area.width).saturating_sub(number.len() + 7));
         let mut block =
             panel(theme, name).title(caption(Line::styled(number, theme.muted())).right_aligned());

@@ -12,6 +12,10 @@ use crate::tui::worker::Update;
 
 const SHOWN_WEIGHTS: usize = 2;
 
+fn without_unit(name: &str) -> &str {
+    name.split_once(" (").map_or(name, |(bare, _)| bare)
+}
+
 /// The panel's title and its lines.
 pub fn lines(
     theme: Theme,
@@ -23,11 +27,11 @@ pub fn lines(
     let (data, Update { number, samples, before }) = (&experiment.look.data, update);
     let (old, new) = (&before.layers[0], &experiment.look.network.layers[0]);
     let figure = |value: f32| significant(value.into(), 3);
-    let named = width.saturating_sub(18).clamp(9, 14);
-    let line = |name: &str, text: String| {
+    let margin = width.saturating_sub(18).clamp(9, 14);
+    let row = |name: &str, text: String| {
         Line::from_iter([
-            Span::styled(pad(name, named) + " ", theme.muted()),
-            Span::raw(clip(&text, width - named - 1)),
+            Span::styled(pad(name, margin) + " ", theme.muted()),
+            Span::raw(clip(&text, width - margin - 1)),
         ])
     };
 
@@ -66,19 +70,19 @@ pub fn lines(
     let names = input_names(data);
     let change = |from: f32, to: f32| format!("{} → {}", figure(from), figure(to));
     let mut lines = vec![
-        line(
+        row(
             if samples.len() == 1 { "x" } else { "worst x" },
             shown.iter().map(|&input| figure(inputs[input])).collect::<Vec<_>>().join(", "),
         ),
-        line("score", figure(scores[class.min(scores.len() - 1)])),
-        line("predicted", format!("{} {}", data.classes[class], if class == label { '✓' } else { '✗' })),
-        line("true", data.classes[label].clone()),
+        row("score", figure(scores[class.min(scores.len() - 1)])),
+        row("predicted", format!("{} {}", data.classes[class], if class == label { '✓' } else { '✗' })),
+        row("true", data.classes[label].clone()),
         Line::styled(clip(&rule, width), theme.accent()),
     ];
     lines.extend(shown.iter().map(|&input| {
-        line(&names[input], change(old.weights()[[unit, input]], new.weights()[[unit, input]]))
+        row(without_unit(&names[input]), change(old.weights()[[unit, input]], new.weights()[[unit, input]]))
     }));
-    lines.push(line("bias", change(old.bias()[unit], new.bias()[unit])));
+    lines.push(row("bias", change(old.bias()[unit], new.bias()[unit])));
     let batch = (samples.len() > 1).then(|| format!(" · batch of {}", samples.len()));
     let which = (old.units() > 1).then(|| format!(" · unit {}", unit + 1));
     (

@@ -96,7 +96,7 @@ impl Range {
 /// Draws the axes along the left and the bottom of `area`, and returns the room inside them.
 pub fn draw(buffer: &mut Buffer, area: Rect, [x, y]: [Range; 2], theme: Theme) -> Rect {
     let height = area.height.saturating_sub(2);
-    let y_ticks = y.ticks((usize::from(height) / 3).min(8));
+    let y_ticks = y.ticks((usize::from(height) * 4 / 7).min(10));
     // Wide enough for most labels, so that the plot does not shift when they change.
     let margin = y_ticks.iter().map(|(_, label)| label.len() as u16).max().unwrap_or(0).max(4);
     let inner = Rect::new(area.x + margin + 1, area.y, area.width.saturating_sub(margin + 2), height);
@@ -117,7 +117,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, [x, y]: [Range; 2], theme: Theme) -
         buffer.set_string(left, row, mark, theme.faint());
     }
     let mut free_from = area.x;
-    for (value, label) in x.ticks((usize::from(inner.width) / 9).min(10)) {
+    for (value, label) in x.ticks((usize::from(inner.width) / 7).min(12)) {
         let share = x.share(value);
         let column = if share < 1e-6 { left } else { inner.x + cell(share, inner.width) };
         let start = column

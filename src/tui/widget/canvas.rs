@@ -50,7 +50,7 @@ impl Canvas {
         let is_steep = from.1.abs_diff(to.1) > from.0.abs_diff(to.0) + 1;
         for step in 0..=steps {
             let (x, y) = (between(from.0, to.0, step), between(from.1, to.1, step));
-            if !is_dotted || if is_steep { y % 2 == 0 } else { x % 4 < 2 } {
+            if !is_dotted || if is_steep { y % 4 < 3 } else { x % 6 < 4 } {
                 self.dot((x, y), style);
             }
         }

@@ -48,7 +48,7 @@ impl Widget for Matrix<'_> {
         let heading =
             |is_chosen: bool| if is_chosen && cursor.is_some() { theme.accent() } else { theme.muted() };
 
-        buffer.set_string(area.x, area.y, CORNER, theme.faint());
+        buffer.set_string(area.x, area.y, CORNER, theme.muted());
         for (answer, name) in classes.iter().enumerate().skip(left).take(columns) {
             // An ellipsis would take a third of so short a name.
             let name = clip(name, wide).trim_end_matches('…').to_owned();

@@ -31,7 +31,11 @@ pub fn caption<'a>(text: impl Into<Line<'a>>) -> Line<'a> {
     if text.width() == 0 {
         return text;
     }
-    Line::from_iter([Span::raw(" ")].into_iter().chain(text.spans).chain([Span::raw(" ")]))
+    [Span::raw(" ")]
+        .into_iter()
+        .chain(text.spans)
+        .chain([Span::raw(" ")])
+        .collect::<Line>()
         .style(Style::reset().patch(text.style))
 }
 

@@ -12,7 +12,7 @@ use crate::tui::theme::Theme;
 /// Each class has its own shape of dots, so that colour is never the only sign.
 const SHAPES: [&[(usize, usize)]; 7] = [
     &[(0, 0), (1, 0), (0, 1), (1, 1)],
-    &[(0, 0), (1, 1)],
+    &[(0, 0), (1, 1), (0, 2)],
     &[(0, 0), (0, 1), (0, 2)],
     &[(0, 0), (1, 0)],
     &[(0, 0), (0, 1), (1, 1)],

@@ -56,7 +56,7 @@ impl Worker {
                 has_commands = first.is_ok();
                 match first {
                     Ok(first) => {
-                        [first].into_iter().chain(inbox.try_iter()).for_each(|command| session.obey(command))
+                        [first].into_iter().chain(inbox.try_iter()).for_each(|command| session.obey(command));
                     }
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => return session.close(),

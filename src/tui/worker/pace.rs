@@ -58,9 +58,9 @@ impl Schedule {
 
     /// How long to wait before the next step.
     pub fn wait(&mut self, trainer: &Trainer, pace: Pace, now: Instant) -> Duration {
-        let place = scheduled(trainer);
-        let &mut (since, start) = self.0.get_or_insert((now, place));
-        (since + Duration::from_secs_f64((place - start).max(0.0) / SPEEDS[pace.0]))
+        let along = scheduled(trainer);
+        let &mut (since, start) = self.0.get_or_insert((now, along));
+        (since + Duration::from_secs_f64((along - start).max(0.0) / SPEEDS[pace.0]))
             .saturating_duration_since(now)
     }
 }

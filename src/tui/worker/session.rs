@@ -170,7 +170,7 @@ impl Session {
                 self.update = Some(Arc::new(Update { number: state.updates, samples, before }));
             }
             Some(Goal::Update { .. }) if !state.is_learning() => {
-                self.tell("no update: every sample is classified correctly")
+                self.tell("no update: every sample is classified correctly");
             }
             Some(Goal::Iteration(iteration)) if state.position.iteration >= iteration => {}
             unreached => self.goal = unreached,

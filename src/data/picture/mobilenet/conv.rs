@@ -106,7 +106,9 @@ impl Conv {
             kernel::vectorised(
                 #[inline(always)]
                 || match residual {
-                    Some(residual) => kernel::add_scaled(out, 1.0, &residual.flat()[first * residual.channels..]),
+                    Some(residual) => {
+                        kernel::add_scaled(out, 1.0, &residual.flat()[first * residual.channels..]);
+                    }
                     None if self.has_relu => out.iter_mut().for_each(|value| *value = value.max(0.0)),
                     None => {}
                 },
@@ -131,7 +133,8 @@ impl Conv {
             let (down, first_y) = self.reach(y, input.side);
             for (x, patch) in kernel::rows_mut(patches).enumerate() {
                 let (across, first_x) = self.reach(x, input.side);
-                let (length, is_whole) = (across.len() * channels, down.len() * across.len() == self.size * self.size);
+                let (length, is_whole) =
+                    (across.len() * channels, down.len() * across.len() == self.size * self.size);
                 if !is_whole {
                     patch.fill(0.0);
                 }
@@ -161,11 +164,18 @@ impl Conv {
                         let (across, first_x) = self.reach(x, input.side);
                         taps.clear();
                         for (tap_y, y) in down.clone().zip(first_y..) {
-                            let pixels = input.flat()[(y * input.side + first_x) * input.channels..].chunks_exact(input.channels);
-                            taps.extend(weights[tap_y * self.size..][across.clone()].iter().copied().zip(pixels));
+                            let pixels = input.flat()[(y * input.side + first_x) * input.channels..]
+                                .chunks_exact(input.channels);
+                            taps.extend(
+                                weights[tap_y * self.size..][across.clone()].iter().copied().zip(pixels),
+                            );
                         }
                         // Every depthwise layer has a multiple of 96 channels, or of 64.
-                        if out.len().is_multiple_of(96) { weigh::<96>(&taps, &self.bias, out) } else { weigh::<64>(&taps, &self.bias, out) }
+                        if out.len().is_multiple_of(96) {
+                            weigh::<96>(&taps, &self.bias, out);
+                        } else {
+                            weigh::<64>(&taps, &self.bias, out);
+                        }
                     }
                 }
             },
@@ -176,7 +186,9 @@ impl Conv {
 /// `out = bias + Σ weights ⊙ values`, summed in registers a strip at a time.
 #[inline(always)]
 fn weigh<const STRIP: usize>(taps: &[(&[f32], &[f32])], bias: &[f32], out: &mut [f32]) {
-    for (strip, (out, bias)) in out.as_chunks_mut::<STRIP>().0.iter_mut().zip(bias.as_chunks::<STRIP>().0).enumerate() {
+    for (strip, (out, bias)) in
+        out.as_chunks_mut::<STRIP>().0.iter_mut().zip(bias.as_chunks::<STRIP>().0).enumerate()
+    {
         let mut sums = *bias;
         for (weights, values) in taps {
             let (weights, values) = (&weights[strip * STRIP..][..STRIP], &values[strip * STRIP..][..STRIP]);

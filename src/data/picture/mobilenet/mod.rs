@@ -91,8 +91,12 @@ impl MobileNet {
             let scales = COLOURS.map(|(mean, deviation)| (1.0 / (255.0 * deviation), mean / deviation));
             let colours = input.reshape(SIDE as usize, 3).into_slice().expect("rows are contiguous");
             // A run of whole pixels that is also a run of whole vectors.
-            for (colours, bytes) in colours.as_chunks_mut::<48>().0.iter_mut().zip(picture.as_chunks::<48>().0) {
-                *colours = std::array::from_fn(|place| f32::from(bytes[place]) * scales[place % 3].0 - scales[place % 3].1);
+            for (colours, bytes) in
+                colours.as_chunks_mut::<48>().0.iter_mut().zip(picture.as_chunks::<48>().0)
+            {
+                *colours = std::array::from_fn(|place| {
+                    f32::from(bytes[place]) * scales[place % 3].0 - scales[place % 3].1
+                });
             }
             for block in &self.blocks {
                 for (index, conv) in block.convs.iter().enumerate() {
