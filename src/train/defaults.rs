@@ -116,7 +116,7 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
 fn adam_rate(profile: Profile, data: &Dataset, is_mlp: bool, updates_a_pass: usize) -> f64 {
     let (most, in_all) = match profile {
         Profile::Birds | Profile::Shapes => return 0.01,
-        Profile::Table if updates_a_pass == 1 && !is_mlp => (0.1, 10.0),
+        Profile::Table if updates_a_pass == 1 && !is_mlp => (0.5, 5.0),
         Profile::Table if is_mlp => (0.005, 2.0),
         Profile::Table => (0.02, 2.0),
         _ => (0.002, 2.0),

@@ -4,7 +4,8 @@ use super::{History, State, Trainer};
 use crate::Result;
 
 const MOST_BYTES: usize = 64_000_000;
-const MOST_CHECKPOINTS: usize = 128;
+/// Beyond a dozen, more checkpoints are kept only while they take less than this.
+const SPARE_BYTES: usize = 8_000_000;
 /// About a tenth of a second of multiplications.
 const FIRST_SPACING: f64 = 4e9;
 
@@ -28,7 +29,7 @@ impl Timeline {
             state.position.iteration - self.checkpoints.last().map_or(0, |last| last.position.iteration);
         let work =
             passes as f64 * trainer.course().samples() as f64 * (state.network.parameters() + 2000) as f64;
-        let room = (MOST_BYTES / state.bytes()).min(MOST_CHECKPOINTS);
+        let room = (SPARE_BYTES / state.bytes()).clamp(12, 128).min(MOST_BYTES / state.bytes());
         if work < self.spacing || room == 0 {
             return;
         }

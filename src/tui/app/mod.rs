@@ -112,6 +112,12 @@ impl App {
         if self.view == View::Dashboard && has_probe { Scope::Probe } else { Scope::In(self.view) }
     }
 
+    /// Whether the run on show has come to rest, so that no further frame will follow by itself.
+    pub fn is_at_rest(&self) -> bool {
+        let live = self.experiment().and_then(|each| each.live.as_ref());
+        !self.is_waiting() && live.is_none_or(|live| !live.snapshot.is_working)
+    }
+
     /// Whether a progress bar is on show.
     pub fn is_waiting(&self) -> bool {
         let is_judging =
