@@ -34,6 +34,15 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|cause| Error::unwritable(path, cause))
 }
 
+/// What went wrong, in a few words and with no path or number.
+pub fn reason(cause: &io::Error) -> String {
+    if cause.kind() == io::ErrorKind::NotFound {
+        "no such file or folder".into()
+    } else {
+        cause.kind().to_string()
+    }
+}
+
 /// The folder that holds `path`, which for a bare name is the current one.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
@@ -51,7 +60,7 @@ pub fn draft(path: &Path) -> io::Result<NamedTempFile> {
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder_of(path))
         // The library's message names the draft, which means nothing to the user.
-        .map_err(|cause| cause.kind().into())
+        .map_err(|cause| io::Error::new(cause.kind(), reason(&cause)))
 }
 
 /// Puts a finished draft in the place of `path`, in one step.

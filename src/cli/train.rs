@@ -81,8 +81,9 @@ pub fn resume(args: &args::Resume) -> Result<()> {
         ))
     };
     let data = match &spec.source {
-        Source::Stdin if stdin().is_terminal() => {
-            Err(cannot("its table came from stdin, so pipe it in again".into()))
+        Source::Stdin => {
+            let piped = (!stdin().is_terminal()).then(|| load(&spec).ok()).flatten();
+            piped.ok_or_else(|| cannot("its table came from stdin, so pipe it in again".into()))
         }
         Source::Path(path) if !path.exists() => {
             Err(cannot(format!("its data is no longer at {}; put it back there", path.display())))

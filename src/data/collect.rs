@@ -54,6 +54,10 @@ fn keep_for_training(listing: &mut Listing, will_split: bool, spec: &DataSpec) {
     if let Some(most) = spec.per_class {
         let before_split =
             if will_split { (most as f64 / (1.0 - spec.share())).round() as usize } else { most };
+        // A few training pictures still deserve a test set that says something.
+        let is_cheap = spec.size.is_none_or(|size| size <= 100);
+        let before_split =
+            before_split.max(if will_split && is_cheap { 1000 / labels.names.len() } else { 0 });
         chosen = split::thin(&chosen, (&labels.codes, labels.names.len()), before_split, spec.seed);
     }
     let mut keep = vec![false; labels.codes.len()];
@@ -109,19 +113,11 @@ fn files(mut parts: Vec<Listing>, will_split: bool, request: Request) -> Result<
     let mut groups = None;
     if will_split {
         let (joined, twins) = twins::groups(&parts[0], &read.keys, &read.signatures, spec)?;
-        if twins > 0 {
-            notes.push(format!("found {}: the split keeps each with its twin", counted(twins, "duplicate")));
-        }
+        notes.extend((twins > 0).then(|| split::kept_together(twins)));
         groups = Some(joined);
     } else if request.format.is_none() {
         let (train, test) = read.keys.split_at(parts[0].paths.len());
-        let train: foldhash::HashSet<u64> = train.iter().copied().collect();
-        if let shared @ 1.. = test.iter().filter(|key| train.contains(key)).count() {
-            notes.push(format!(
-                "the training set also holds {}, which flatters the test figures",
-                counted(shared, "test picture")
-            ));
-        }
+        notes.extend(split::overlap(train.iter().copied(), test.iter().copied(), "picture"));
     }
     let labels = parts.into_iter().map(|part| part.labels).collect();
     let origin = Origin::Files { paths, keys: read.keys };

@@ -46,6 +46,7 @@ pub fn load_for_model(
     let Found { main, test, mut notes } = source::open(&spec, progress)?;
     let (samples, parts, mut skipped) = match (known.preprocessing, main, test) {
         (Preprocessing::Table(encoding), Part::Table(main), test) => {
+            encoding.check_positions(&main, known.classes)?;
             let test = test.and_then(|test| if let Part::Table(table) = test { Some(table) } else { None });
             let (samples, parts) =
                 encode(encoding, [main].into_iter().chain(test).collect(), &spec, &mut notes)?;

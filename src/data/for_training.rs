@@ -42,7 +42,7 @@ pub(super) fn check_classes(labels: &Labels, spec: &DataSpec, is_table: bool) ->
     let remedy = if is_table {
         "choose another column with --label"
     } else {
-        "put each class in a folder of its own, or name the files like cat.1.jpg and dog.1.jpg"
+        "put each class in a folder of its own, name the files like cat.1.jpg, or give the CSV that lists them"
     };
     match &labels.names[..] {
         [] => refuse!("{source}: nothing has a label; {remedy}"),
@@ -106,7 +106,7 @@ fn divide(mut parts: Vec<Labels>, groups: Option<&[u32]>, spec: &DataSpec, noun:
         }
     }
     if skipped > 0 {
-        notes.push(format!("skipped {} with no label", counted(skipped, noun)));
+        notes.push(format!("skipped {} with no label (empty, NA or ?)", counted(skipped, noun)));
     }
     skipped = labels.len() - train.len() - test.len();
     if let Some(most) = spec.per_class {
@@ -190,14 +190,32 @@ fn from_tables(tables: Vec<Table>, spec: &DataSpec) -> Result<Dataset> {
         };
         labels.push(test.labels(column));
     }
+    passed_over.push(label);
+    let telling = table::duplicates::telling_columns(main, &passed_over);
+    let copies = telling.as_ref().and_then(|columns| table::duplicates::groups(main, columns));
     let groups = group.map(|column| main.groups(column));
-    let mut division = divide(labels, groups.as_deref(), spec, "row")?;
+    let mut division = divide(labels, groups.as_deref().or(copies.as_deref()), spec, "row")?;
+    let is_copy = |&row: &u32| copies.as_ref().is_some_and(|copies| copies[row as usize] != row);
+    if copies.is_some() && groups.is_none() && tables.len() == 1 && !division.test.is_empty() {
+        division.notes.push(split::kept_together((0..main.rows() as u32).filter(is_copy).count()));
+    }
 
     let scale = spec.scale.unwrap_or(if spec.is_generated() { Scale::None } else { Scale::Standard });
     let training =
         table::Training { table: main, rows: &division.train, labels: &division.labels, label, group };
-    let (encoding, notes) = training.learn(spec, scale)?;
+    let (encoding, mut notes) = training.learn(spec, scale)?;
+    let originals: Vec<u32> = division.train.iter().copied().filter(|row| !is_copy(row)).collect();
+    notes.extend(
+        table::Training { rows: &originals, ..training }
+            .giveaways(&encoding)
+            .filter(|_| spec.builtin().is_none()),
+    );
     let (values, oddities) = encoding.encode(&tables)?;
+    if tables.len() > 1 && telling.is_some() {
+        let key =
+            |&row: &u32| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(super::samples::row(&values, row)));
+        notes.extend(split::overlap(division.train.iter().map(key), division.test.iter().map(key), "row"));
+    }
     division.notes.extend(notes.into_iter().chain(oddities.notes()));
     division.notes.extend(tables.iter().flat_map(|table| table.notes.clone()));
     let what = format!("{}, label \"{}\"", counted(values.nrows(), "row"), main.heading.names[label]);

@@ -24,7 +24,15 @@ enum Split {
     /// The hashes of picture files, so that adding, moving or renaming files does no harm.
     Content { train: String, test: String },
     /// One bit for each of the first `count` samples, whose inputs hash to `fingerprint`.
-    Position { fingerprint: String, count: usize, train: String, test: String },
+    Position {
+        fingerprint: String,
+        count: usize,
+        train: String,
+        test: String,
+        /// The hashes of a table's training rows, by which they are known after an edit or a sort.
+        #[serde(default)]
+        rows: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +44,20 @@ pub(super) enum Role {
 
 fn fingerprint(samples: &Samples, count: usize) -> String {
     format!("{:016x}", xxh3_64(samples.values.raw(0..count)))
+}
+
+fn row_hash(samples: &Samples, row: usize) -> [u8; 4] {
+    (xxh3_64(samples.values.raw(row..row + 1)) as u32).to_le_bytes()
+}
+
+/// Empty for a table so long that they would swell the file, or one whose rows mostly repeat.
+fn row_hashes(data: &Dataset) -> String {
+    const MOST_ROWS: usize = 100_000;
+    let rows = if data.encoding().is_some() && data.train.len() <= MOST_ROWS { &data.train[..] } else { &[] };
+    let mut hashes: Vec<[u8; 4]> = rows.iter().map(|&row| row_hash(&data.samples, row as usize)).collect();
+    hashes.sort_unstable_by_key(|hash| u32::from_le_bytes(*hash));
+    hashes.dedup();
+    if 5 * hashes.len() < rows.len() { String::new() } else { BASE64_STANDARD.encode(hashes.as_flattened()) }
 }
 
 impl Provenance {
@@ -60,7 +82,13 @@ impl Provenance {
                 }
                 BASE64_STANDARD.encode(bits)
             });
-            Split::Position { fingerprint: fingerprint(&data.samples, count), count, train, test }
+            Split::Position {
+                fingerprint: fingerprint(&data.samples, count),
+                count,
+                train,
+                test,
+                rows: row_hashes(data),
+            }
         };
         let spec = &data.spec;
         let draw = spec.draw.unwrap_or(spec.seed);
@@ -95,7 +123,7 @@ impl Provenance {
                 let whole = !test.is_empty() && test.is_subset(&keys.iter().copied().collect());
                 (keys.iter().map(|key| role(test.contains(key), train.contains(key))).collect(), whole)
             }
-            (Split::Position { fingerprint: expected, count, train, test }, _)
+            (Split::Position { fingerprint: expected, count, train, test, .. }, _)
                 if *count <= samples.count() && fingerprint(samples, *count) == *expected =>
             {
                 let [train, test] = [train, test].map(|part| decode(part));
@@ -105,6 +133,17 @@ impl Provenance {
                     (0..samples.count()).map(|at| role(has(&test, at), has(&train, at))).collect();
                 let whole = roles.contains(&Role::Test);
                 (roles, whole)
+            }
+            (Split::Position { rows, .. }, Origin::Rows(_)) if !rows.is_empty() => {
+                let trained: HashSet<[u8; 4]> = decode(rows).as_chunks().0.iter().copied().collect();
+                let hashes: Vec<[u8; 4]> = (0..samples.count()).map(|row| row_hash(samples, row)).collect();
+                // A few equal rows in another table are only a coincidence.
+                let is_same_table =
+                    2 * trained.intersection(&hashes.iter().copied().collect()).count() > trained.len();
+                (
+                    hashes.iter().map(|hash| role(false, is_same_table && trained.contains(hash))).collect(),
+                    false,
+                )
             }
             _ => (vec![Role::New; samples.count()], false),
         }

@@ -61,13 +61,10 @@ fn open_one(source: &Source, spec: &DataSpec, progress: &Progress) -> Result<Fou
         }
     };
     let table = reader.read_all(progress)?;
-    Ok(match manifest::Manifest::recognise(&table, folder, &spec.ignore) {
-        Some(manifest) => {
-            let (listing, notes) = manifest.listing(&table, spec)?;
-            Found { main: Part::Files(listing), test: None, notes }
-        }
-        None => Found::whole(Part::Table(table)),
-    })
+    match manifest::Manifest::recognise(&table, folder, &spec.ignore) {
+        Some(manifest) => manifest.open(&table, spec),
+        None => Ok(Found::whole(Part::Table(table))),
+    }
 }
 
 pub fn open_table(path: &Path, dialect: &Dialect) -> Result<TableReader> {

@@ -5,6 +5,7 @@ use rand::seq::SliceRandom;
 use super::UNLABELLED;
 use super::labels::count;
 use crate::random::{Purpose, generator};
+use crate::text::counted;
 
 /// The samples in `range` that have a label.
 pub fn labelled(labels: &[u32], range: std::ops::Range<usize>) -> Vec<u32> {
@@ -68,6 +69,22 @@ pub fn hold_out(
         order.chunks(1).for_each(consider);
     }
     samples.iter().partition(|&&sample| !is_test[sample as usize])
+}
+
+pub fn kept_together(duplicates: usize) -> String {
+    format!("found {}: the split keeps each with its twin", counted(duplicates, "duplicate"))
+}
+
+/// A remark, if a test set that was given repeats the training set. Samples are known by their keys.
+pub fn overlap(
+    train: impl Iterator<Item = u64>,
+    test: impl Iterator<Item = u64>,
+    noun: &str,
+) -> Option<String> {
+    let train: foldhash::HashSet<u64> = train.collect();
+    let shared = test.filter(|key| train.contains(key)).count();
+    let shared = (shared > 0).then(|| counted(shared, &format!("test {noun}")))?;
+    Some(format!("the training set also holds {shared}, which flatters the test figures"))
 }
 
 /// At most `most` of `samples` from each class, in their order.

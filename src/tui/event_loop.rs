@@ -85,7 +85,8 @@ fn serve(app: &mut App, terminal: &mut Terminal, receiver: &Receiver<Event>, opt
             (is_stale, next_tick) = (true, now + TICK);
         }
         is_stale |= app.refresh();
-        let frame_due = terminal.next_frame(if is_urgent || app.is_at_rest() { None } else { Some(frame_time) });
+        let frame_due =
+            terminal.next_frame(if is_urgent || app.is_at_rest() { None } else { Some(frame_time) });
         if (is_stale || terminal.is_behind()) && frame_due.is_some_and(|due| due <= now) {
             terminal.draw(|buffer| view::draw(app, buffer));
             (is_stale, is_urgent) = (false, false);

@@ -133,3 +133,17 @@ fn version_1_files_still_open_whole() {
     let whole = cost("train xor --lr 0.02 --iterations 5 --change 2:lr=0.05 --json --no-save");
     assert!((cost("resume run-v1 --json") - whole).abs() < 1e-4);
 }
+
+#[test]
+fn training_rows_are_known_after_a_sort_and_shifted_columns_are_refused() {
+    let (home, (header, body)) = (Home::new(), PENGUINS.split_once('\n').unwrap());
+    let backwards: Vec<&str> = [header].into_iter().chain(body.lines().rev()).collect();
+    home.write("sorted.csv", backwards.join("\n")).run("train penguins --out model");
+    assert!(
+        (67..=69).contains(&home.run("eval model sorted.csv --json").json()["samples"].as_u64().unwrap())
+    );
+    let numbered =
+        body.lines().zip(1..).map(|(line, id)| format!("{id}{}", &line[line.find(',').unwrap()..]));
+    home.write("ids.csv", numbered.collect::<Vec<_>>().join("\n"))
+        .refuses("predict model ids.csv", &["column 1", "instead of the label"]);
+}

@@ -30,7 +30,12 @@ fn every_layout_gives_its_classes_and_split() {
     let rows = (0..10)
         .flat_map(|n| [format!("classes/blue/{n},0,blue\n"), format!("classes\\red\\{n}.png,1,red\n")]);
     home.write("manifest.csv", "file_name,label,str\n".to_owned() + &rows.collect::<String>());
-    for name in ["classes", "flat", "nested", "parts", "manifest.csv"] {
+    home.photos("seg/seg_train/seg_train/CLASS/N.png", 8).photos("seg/seg_test/CLASS/N.png", 2);
+    let row = |class: &str, n: u32| format!("{class}{n},{class},{}\n", if n < 8 { "train" } else { "val" });
+    let rows = (0..10).flat_map(|n| [row("red", n), row("blue", n)]).collect::<String>();
+    home.photos("kaggle/train_images/CLASSN.png", 10)
+        .write("kaggle/train.csv", "id,kind,part\n".to_owned() + &rows);
+    for name in ["classes", "flat", "nested", "parts", "manifest.csv", "seg", "kaggle/train.csv"] {
         let summary = home.run(&format!("train {name} --json --iterations 5")).json();
         let found = json!([
             summary["classes"],
@@ -112,8 +117,15 @@ fn twins_and_groups_are_never_split() {
         ["red", "blue"].into_iter().flat_map(|class| (0..15).map(move |number| (class, number)))
     {
         let original = photo(class == "red", number + 100 * class.len() as u64);
-        let smaller: RgbImage =
-            imageops::brighten(&imageops::resize(&original, 40, 30, imageops::FilterType::Triangle), 12);
+        let smaller: RgbImage = imageops::brighten(
+            &imageops::resize(
+                &*imageops::crop_imm(&original, 2, 2, 44, 33),
+                40,
+                30,
+                imageops::FilterType::Triangle,
+            ),
+            12,
+        );
         home.save(&format!("p/{class}/site {}/{number}-a.png", number % 3), &original);
         home.save(
             &format!("p/{class}/site {}/{number}-a.jpg", number % 3),

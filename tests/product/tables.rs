@@ -182,3 +182,30 @@ fn timestamps_keep_their_differences_and_groups_stay_together() {
         (&json!(1.0), &json!(40), &json!(1))
     );
 }
+
+#[test]
+fn ticks_count_and_an_index_with_gaps_does_not() {
+    let home = Home::new();
+    let rows = (0..100).map(|n| format!("{},{},{}.5,{}\n", n * n, ["x", ""][n / 50], n % 7, n / 50));
+    home.write("t.csv", ",ticked,size,label\n".to_owned() + &rows.collect::<String>());
+    let summary = home.run("train t.csv --json").says(&["column 1 (an id)"]).json();
+    assert_eq!((&summary["test_accuracy"], &summary["features"]), (&json!(1.0), &json!(2)));
+}
+
+#[test]
+fn copied_rows_stay_on_one_side_even_under_new_ids() {
+    let noise = |seed: u64| xxhash_rust::xxh3::xxh3_64(&seed.to_le_bytes());
+    let row = |id: u64| {
+        let cells: Vec<String> =
+            (0..60).map(|column| format!("{}.5", noise(id % 50 * 60 + column) % 99)).collect();
+        format!("{id},{},{}\n", cells.join(","), id % 2)
+    };
+    let home = Home::new();
+    let ran =
+        home.write("t.csv", (0..200).map(|id| row(id + 7000)).collect::<String>()).run("train t.csv --json");
+    assert!(ran.json()["test_accuracy"].as_f64().unwrap() < 0.9 && !ran.stderr.contains("leak"));
+    ran.says(&["150 duplicates"]);
+    home.write("some.csv", (0..9).map(row).collect::<String>())
+        .run("train t.csv --test some.csv")
+        .says(&["also holds 9 test rows"]);
+}

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cache::{self, Cache};
+use super::look_alikes::{self, Signature};
 use super::mobilenet::MobileNet;
-use super::twins::Signature;
 use super::{Features, PictureFormat, file};
 use crate::Result;
 use crate::data::memory::{self, Budget};
@@ -145,7 +145,7 @@ impl Decoder {
         let opened = file::decode(&bytes, budget)?;
         let picture = opened.at_size((self.format.width, self.format.height), self.format.resample);
         let wants_signature = self.wants_signatures || self.network.is_some();
-        let signature = if wants_signature { super::twins::signature(&opened) } else { Signature::new() };
+        let signature = if wants_signature { look_alikes::signature(&opened) } else { Signature::new() };
         drop(opened);
         let facts = Facts { key, signature, stamp: stamp.filter(|_| bytes.len() > row.len()) };
         if let Some(network) = &self.network {

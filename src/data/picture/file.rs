@@ -8,6 +8,7 @@ use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
 
 use crate::data::memory::{self, Budget, Loan};
+use crate::files;
 
 const MOST_PIXELS: u64 = 250_000_000;
 
@@ -67,6 +68,14 @@ pub fn open_upright(path: &Path, longest: u32) -> Result<RgbImage, String> {
     Ok(opened.at_size((shrink(width), shrink(height)), super::Resample::Smooth))
 }
 
+pub(super) fn longest_side(path: &Path) -> Option<u32> {
+    let bytes = read(path).ok()?;
+    // The same kind of reader as `decode` uses, since each kind compiles every decoder again.
+    let reader = ImageReader::with_format(Cursor::new(&bytes[..]), image::guess_format(&bytes).ok()?);
+    let (width, height) = reader.into_decoder().ok()?.dimensions();
+    Some(width.max(height))
+}
+
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
     // A link to a pipe or a device would never end.
     match fs::metadata(path) {
@@ -74,7 +83,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
         Ok(metadata) if metadata.len() > 1 << 26 && metadata.len() > memory::available() / 4 => {
             Err(TOO_LARGE.into())
         }
-        _ => fs::read(path).map_err(|cause| cause.kind().to_string()),
+        _ => fs::read(path).map_err(|cause| files::reason(&cause)),
     }
 }
 

@@ -12,9 +12,14 @@ use crate::data::labels::Labels;
 use crate::error::refuse;
 use crate::text::{counted, some_of};
 
-const TRAINING_FOLDERS: [&str; 4] = ["train", "training", "training_set", "train_set"];
+/// The words that make a folder, or a manifest's row, a part of the split, as in `seg_train`.
+pub(super) const TRAINING_WORDS: [&str; 4] = ["train", "training", "trainset", "trainingset"];
 /// The first that has labels is the test set.
-const TEST_FOLDERS: [&str; 7] = ["test", "testing", "test_set", "val", "validation", "valid", "test1"];
+pub(super) const TEST_WORDS: [&str; 7] = ["test", "testing", "testset", "val", "validation", "valid", "eval"];
+
+fn has_word(name: &OsStr, word: &str) -> bool {
+    name.to_string_lossy().split(|each: char| !each.is_alphabetic()).any(|own| own.eq_ignore_ascii_case(word))
+}
 
 /// Every picture under `root`, in order of name. What cannot be looked into is added to `notes`.
 pub fn walk<'a>(root: &Path, notes: &'a mut Vec<String>) -> impl Iterator<Item = PathBuf> + use<'a> {
@@ -35,7 +40,7 @@ pub fn walk<'a>(root: &Path, notes: &'a mut Vec<String>) -> impl Iterator<Item =
         }
         Err(cause) => {
             if let (Some(path), Some(cause)) = (cause.path(), cause.io_error()) {
-                notes.push(format!("passed over {}: {}", path.display(), cause.kind()));
+                notes.push(format!("passed over {}: {}", path.display(), crate::files::reason(cause)));
             }
             None
         }
@@ -60,17 +65,17 @@ pub(crate) fn list(root: &Path, notes: &mut Vec<String>) -> Result<(Listing, Opt
     }
     let tree =
         Tree { root: root.to_owned(), pictures: pictures.iter().map(PathBuf::as_path).collect() }.unwrapped();
-    let named = |names: &'static [&str]| {
+    let named = |words: &'static [&str]| {
         let folders = tree.folders();
-        names
-            .iter()
-            .filter_map(move |name| folders.iter().copied().find(|folder| folder.eq_ignore_ascii_case(name)))
+        words.iter().filter_map(move |word| {
+            folders.iter().copied().filter(|folder| has_word(folder, word)).min_by_key(|folder| folder.len())
+        })
     };
-    let tests: Vec<&OsStr> = named(&TEST_FOLDERS).collect();
+    let tests: Vec<&OsStr> = named(&TEST_WORDS).collect();
     // Among vehicles, "train" is a class.
     let is_part =
         |training: &&OsStr| !tests.is_empty() || tree.below(training).unwrapped().labels().names.len() > 1;
-    let Some(training) = named(&TRAINING_FOLDERS).next().filter(is_part) else {
+    let Some(training) = named(&TRAINING_WORDS).next().filter(is_part) else {
         return Ok((tree.listing(notes), None));
     };
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
-use image::{ImageReader, RgbImage};
+use image::RgbImage;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
@@ -141,11 +141,8 @@ impl fmt::Display for PictureFormat {
 
 /// Pictures that are small already are not enlarged.
 fn natural_side(paths: &[PathBuf]) -> u32 {
-    let sides = paths.iter().step_by(paths.len().div_ceil(16).max(1)).filter_map(|path| {
-        let (width, height) =
-            ImageReader::open(path).ok()?.with_guessed_format().ok()?.into_dimensions().ok()?;
-        Some(width.max(height))
-    });
+    let some = paths.iter().step_by(paths.len().div_ceil(8).max(1));
+    let sides = some.filter_map(|path| super::file::longest_side(path));
     sides.max().unwrap_or(DEFAULT_SIDE).clamp(1, DEFAULT_SIDE)
 }
 

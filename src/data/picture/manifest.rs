@@ -1,10 +1,13 @@
 //! A table with a column of picture paths.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::file::EXTENSIONS;
+use super::folder::{TEST_WORDS, TRAINING_WORDS};
 use super::{Listing, has_picture_extension, is_picture};
 use crate::data::labels::Labels;
+use crate::data::source::{Found, Part};
 use crate::data::table::{Table, label};
 use crate::data::{DataSpec, UNLABELLED};
 use crate::text::from_inert;
@@ -20,14 +23,21 @@ impl Manifest {
     /// Looks for a column whose first few cells mostly name pictures. `folder` holds the table.
     pub fn recognise(table: &Table, folder: &Path, ignored: &[String]) -> Option<Self> {
         let stem = Path::new(&table.name).file_stem().unwrap_or_default();
-        let mut bases = vec![
-            folder.to_owned(),
-            folder.join(stem),
-            folder.join("images"),
-            folder.join("train"),
-            ".".into(),
-        ];
-        bases.retain(|base| base.is_dir());
+        // Class folders are no bases: they may all hold a `1.jpg`.
+        let suits = |name: &OsStr| {
+            let (name, stem) = (name.to_string_lossy().to_lowercase(), stem.to_string_lossy().to_lowercase());
+            let is_training = !TEST_WORDS.iter().any(|word| stem.contains(word)) && name.starts_with("train");
+            name.starts_with(&stem) || is_training || ["images", "img", "photos"].contains(&&*name)
+        };
+        let inner = std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| suits(&entry.file_name()));
+        let mut bases: Vec<PathBuf> = inner.map(|entry| entry.path()).filter(|base| base.is_dir()).collect();
+        bases.sort_by_key(|base| (base.file_name() != Some(stem), base.clone()));
+        bases.insert(0, folder.to_owned());
+        bases.push(".".into());
         let ignored = table.columns(ignored, "--ignore").unwrap_or_default();
         let rows = table.rows().min(12);
         let mostly = |column: usize, test: &dyn Fn(&str) -> bool| {
@@ -67,12 +77,13 @@ impl Manifest {
         self.find(&cell).unwrap_or_else(|| self.base.join(&*cell))
     }
 
-    pub(crate) fn listing(&self, table: &Table, spec: &DataSpec) -> Result<(Listing, Vec<String>)> {
+    pub(crate) fn open(&self, table: &Table, spec: &DataSpec) -> Result<Found> {
+        let parts = (0..table.width()).find_map(|column| Some((column, parts_in(table, column)?)));
         let group =
             spec.group.as_deref().filter(|&name| name != "folder" || table.heading.find(name).is_some());
         let group = group.map(|name| table.column(name, "--group")).transpose()?;
         let mut passed_over = table.columns(&spec.ignore, "--ignore")?;
-        passed_over.extend([self.column].into_iter().chain(group));
+        passed_over.extend([self.column].into_iter().chain(group).chain(parts.as_ref().map(|parts| parts.0)));
         let others: Vec<usize> = (0..table.width()).filter(|column| !passed_over.contains(column)).collect();
         let column = match (&spec.label, &others[..]) {
             (None, []) => None,
@@ -99,8 +110,29 @@ impl Manifest {
             None => Labels::none(table.rows()),
         };
         let paths = (0..table.rows()).map(|row| self.path(table, row)).collect();
-        Ok((Listing { paths, labels, groups: group.map(|column| table.groups(column)) }, notes))
+        let all = Listing { paths, labels, groups: group.map(|column| table.groups(column)) };
+        let Some((column, marks)) = parts else {
+            return Ok(Found { main: Part::Files(all), test: None, notes });
+        };
+        notes.push(format!("{}: \"{}\" gives the split", table.name, table.heading.names[column]));
+        let [main, test] = marks.map(|keep| {
+            let mut part = all.clone();
+            part.retain(&keep);
+            Part::Files(part)
+        });
+        Ok(Found { main, test: Some(test), notes })
     }
+}
+
+/// Which rows are for training and which for testing, if that is all that `column` says.
+fn parts_in(table: &Table, column: usize) -> Option<[Vec<bool>; 2]> {
+    let parts = table.labels(column);
+    let place = |word: &&str| parts.names.iter().position(|name| name.eq_ignore_ascii_case(word));
+    let (train, test) = (TRAINING_WORDS.iter().find_map(place)?, TEST_WORDS.iter().find_map(place)?);
+    let is_only_parts =
+        TRAINING_WORDS.iter().chain(&TEST_WORDS).filter_map(place).count() == parts.names.len();
+    is_only_parts
+        .then(|| [train, test].map(|part| parts.codes.iter().map(|&code| code as usize == part).collect()))
 }
 
 /// The names of the class numbers in `column`, if one of `others` pairs a word with each.

@@ -5,6 +5,7 @@ mod decoder;
 mod file;
 pub mod folder;
 mod format;
+mod look_alikes;
 pub mod manifest;
 pub mod mobilenet;
 pub(super) mod twins;
@@ -18,6 +19,7 @@ pub use format::{Features, PictureFormat, Resample, resize};
 use super::labels::{Labels, retain};
 
 /// Picture files and their labels, not yet read.
+#[derive(Clone)]
 pub struct Listing {
     pub paths: Vec<PathBuf>,
     pub(super) labels: Labels,

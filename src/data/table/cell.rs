@@ -30,6 +30,10 @@ impl Cell {
         Self(Self::NAN | index as u64)
     }
 
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
     /// The number, or else the word's place.
     #[inline]
     pub fn unpack(self) -> Result<f64, usize> {

@@ -177,6 +177,26 @@ impl Encoding {
         }
     }
 
+    /// Refuses a table that can only be matched by position, and has something else where the label was.
+    pub fn check_positions(&self, table: &Table, classes: &[String]) -> Result<()> {
+        if (table.heading.has_header && self.heading.has_header) || table.width() != self.heading.names.len()
+        {
+            return Ok(());
+        }
+        let labels = table.labels(self.label);
+        let (_, unknown) = labels.matched_to(classes);
+        if 2 * unknown.len() > labels.names.len() {
+            refuse!(
+                "{}: with no header to go by, its columns must be the training table's, but column {} holds {} \
+                 instead of the label; remove any added column, such as an id",
+                table.name,
+                self.label + 1,
+                some_of(unknown, 3),
+            );
+        }
+        Ok(())
+    }
+
     /// The inputs of every row of `tables`.
     pub fn encode(&self, tables: &[Table]) -> Result<(Array2<f32>, Oddities)> {
         const PART: usize = 1 << 16;
@@ -234,7 +254,7 @@ impl Encoding {
                         } else {
                             inputs[place..][..shares.len()].copy_from_slice(shares);
                             if meaning == Meaning::Missing {
-                                oddities.missing += 1;
+                                oddities.missing += usize::from(shares[..] != [0.0]);
                             } else {
                                 oddities.unseen.add(example);
                             }

@@ -17,6 +17,7 @@ use crate::text::{counted, grouped, some_of};
 /// A column with more categories keeps its commonest.
 const MOST_CATEGORIES: usize = 200;
 
+#[derive(Clone, Copy)]
 pub struct Training<'a> {
     pub table: &'a Table,
     pub rows: &'a [u32],
@@ -106,7 +107,6 @@ impl Training<'_> {
             notes.push(format!("left out: {}", some_of(left_out, 12)));
         }
         notes.extend(remarks.into_iter().take(5));
-        notes.extend(if spec.builtin().is_some() { None } else { self.giveaways(&encoding) });
         Ok((encoding, notes))
     }
 
@@ -115,6 +115,14 @@ impl Training<'_> {
         let filled = numbers.count + profile.words;
         if filled == 0 && (profile.gaps == 0 || !orders.keep) {
             return Err("empty");
+        }
+        // A tick column: one value, and blanks that mean its absence.
+        let has_blanks = filled + profile.gaps + 1 < self.rows.len();
+        if has_blanks && filled > 1 && numbers.low >= numbers.high {
+            let names: Vec<String> = self.counts(column).into_keys().collect();
+            if names.len() == 1 {
+                return Ok((Kind::Categories { names, shares: vec![0.0] }, None));
+            }
         }
         let mostly_numbers = 2 * numbers.count > filled;
         if orders.categorical || !mostly_numbers {
@@ -157,7 +165,10 @@ impl Training<'_> {
     fn is_id(&self, column: usize, profile: &Profile) -> bool {
         let numbers = &profile.numbers;
         let span = numbers.high - numbers.low + 1.0;
-        let is_named = is_id_name(&self.table.heading.names[column]);
+        let heading = &self.table.heading;
+        // pandas and R write their row index first, with no name.
+        let is_index = column == 0 && heading.has_header && heading.is_unnamed(0);
+        let is_named = is_index || is_id_name(&heading.names[column]);
         let is_dense = span <= self.table.rows() as f64 && span >= numbers.count as f64;
         if !profile.is_whole || !(is_named || is_dense) {
             return false;
@@ -175,10 +186,15 @@ impl Training<'_> {
             || (is_dense && distinct == numbers.count && distinct >= 40)
     }
 
-    fn giveaways(&self, encoding: &Encoding) -> Option<String> {
+    /// A remark on the columns that give the label away, if any do.
+    pub fn giveaways(&self, encoding: &Encoding) -> Option<String> {
         let most = (2_000_000 / encoding.columns.len()).clamp(200, 2000);
-        let rows: Vec<usize> =
-            self.rows.iter().step_by(self.rows.len().div_ceil(most)).map(|&row| row as usize).collect();
+        let rows: Vec<usize> = self
+            .rows
+            .iter()
+            .step_by(self.rows.len().div_ceil(most).max(1))
+            .map(|&row| row as usize)
+            .collect();
         let classes = rows.iter().map(|&row| self.labels[row]).collect::<HashSet<_>>().len();
         let gives_away = |column: &&Column| {
             let value = |row: usize| match &column.kind {

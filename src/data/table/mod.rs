@@ -2,6 +2,7 @@
 
 mod blocks;
 mod cell;
+pub(super) mod duplicates;
 mod encoding;
 pub(super) mod label;
 mod layout;

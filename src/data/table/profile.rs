@@ -68,6 +68,9 @@ pub fn gives_away(mut pairs: Vec<(f64, u32)>, classes: usize) -> bool {
             same.len() - count + usize::from(count == 1 && previous.is_some_and(|other| other != label));
         previous = Some(label);
     }
-    let mistakes = mistakes.saturating_sub(classes - 1);
-    pairs.len() >= 10 * classes && 50 * mistakes <= pairs.len() && 10 * mistakes < guessing_mistakes
+    let mistakes = mistakes.saturating_sub(classes.saturating_sub(1));
+    classes > 1
+        && pairs.len() >= 10 * classes
+        && 50 * mistakes <= pairs.len()
+        && 10 * mistakes < guessing_mistakes
 }
