@@ -212,7 +212,7 @@ impl TrainingFlags {
     }
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Output")]
 pub struct OutputFlags {
     /// Write the model here when training finishes
@@ -220,7 +220,7 @@ pub struct OutputFlags {
     pub out: Option<PathBuf>,
     /// Plain text instead of the dashboard
     #[arg(long)]
-    headless: bool,
+    pub headless: bool,
     /// One JSON object a line instead of the dashboard
     #[arg(long)]
     pub json: bool,

@@ -59,8 +59,9 @@ pub fn drive(
     });
 }
 
-pub fn run(mut trainer: Trainer, mut keeper: Keeper, flags: &OutputFlags, clock: Clock) -> Result<()> {
+pub fn run(mut trainer: Trainer, keeper: Keeper, flags: &OutputFlags, clock: Clock) -> Result<()> {
     watch::interrupt_on_hangup();
+    let mut keeper = keeper.for_model_at(flags.out.as_deref());
     let iterations = trainer.state().settings.iterations;
     let every = flags
         .report_every

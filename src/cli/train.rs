@@ -6,8 +6,8 @@ use anyhow::Result;
 use perceptui::Error;
 use perceptui::data::{self, Builtin, DataSpec, Dataset, Progress, Source};
 use perceptui::model::ModelKind;
-use perceptui::store::Keeper;
 use perceptui::store::runs::{Record, Runs};
+use perceptui::store::{Keeper, Model};
 use perceptui::train::{Choices, Course, Trainer};
 
 use super::flags::{OutputFlags, TerminalFlags};
@@ -66,7 +66,11 @@ pub fn resume(args: &args::Resume) -> Result<()> {
     let name =
         name.ok_or_else(|| Error::Input("there are no saved runs; `perceptui train` makes one".into()))?;
     let slot = runs.open(&name)?;
-    let Record { spec, fingerprint, state, .. } = slot.read()?;
+    let Record { spec, fingerprint, state, out, .. } = slot.read()?;
+    // The model that was asked for is still owed, unless something has taken its place since.
+    let owed =
+        out.filter(|path| state.is_running() && !path.exists() && Model::check_destination(path).is_ok());
+    let output = &OutputFlags { out: args.output.out.clone().or(owed), ..args.output.clone() };
     let reached = state.position.shown();
     if args.iterations.is_some_and(|iterations| iterations < reached) {
         return Err(Error::Input(format!(
@@ -100,7 +104,7 @@ pub fn resume(args: &args::Resume) -> Result<()> {
         trainer.set_iterations(iterations);
     }
     output::note(format!("resuming {name} at iteration {reached}/{}", trainer.state().settings.iterations));
-    go_on(trainer, keeper, &args.terminal, &args.output, clock)
+    go_on(trainer, keeper, &args.terminal, output, clock)
 }
 
 fn go_on(

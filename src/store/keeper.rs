@@ -1,13 +1,17 @@
 //! Keeping one run saved while it goes on.
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::runs::{Runs, Slot};
+use super::Model;
+use super::runs::{Record, Runs, Slot};
 use crate::Result;
 use crate::data::Dataset;
 use crate::model::Network;
 use crate::train::{Change, Position, State};
 
+/// Soon, so that a long run is listed and locked almost from its start.
+const FIRST_SAVE: Duration = Duration::from_secs(2);
 const INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
@@ -16,7 +20,9 @@ pub struct Keeper {
     /// Claimed at the first save, so that a run that is never saved takes no name.
     slot: Option<Slot>,
     saved: Option<Mark>,
-    last_try: Instant,
+    next_try: Instant,
+    /// Where the run's model is wanted, for `resume` to know.
+    out: Option<PathBuf>,
 }
 
 /// Differs whenever the state of one run does.
@@ -28,7 +34,12 @@ fn mark(state: &State) -> Mark {
 
 impl Keeper {
     pub fn new(is_enabled: bool) -> Self {
-        Self { is_enabled, slot: None, saved: None, last_try: Instant::now() }
+        Self { is_enabled, slot: None, saved: None, next_try: Instant::now() + FIRST_SAVE, out: None }
+    }
+
+    #[must_use]
+    pub fn for_model_at(self, out: Option<&Path>) -> Self {
+        Self { out: out.and_then(|path| std::path::absolute(path).ok()), ..self }
     }
 
     /// For a run that was just read from `slot`.
@@ -48,7 +59,7 @@ impl Keeper {
 
     /// Whether it is time for a save in the middle of training.
     pub fn is_due(&self) -> bool {
-        self.is_enabled && self.last_try.elapsed() >= INTERVAL
+        self.is_enabled && Instant::now() >= self.next_try
     }
 
     /// `network` is the state's, with one weight a feature.
@@ -59,7 +70,7 @@ impl Keeper {
         data: &Dataset,
         test_accuracy: Option<f64>,
     ) -> Result<()> {
-        self.last_try = Instant::now();
+        self.next_try = Instant::now() + INTERVAL;
         if !self.is_behind(state) {
             return Ok(());
         }
@@ -67,7 +78,9 @@ impl Keeper {
             Some(slot) => slot,
             none => none.insert(Runs::of_user()?.claim(&data.name)?),
         };
-        slot.save(state, network, data, test_accuracy)?;
+        let (spec, out) = (data.spec.anchored(), self.out.clone().filter(|path| path.to_str().is_some()));
+        let record = Record { spec, fingerprint: data.fingerprint(), test_accuracy, out, state };
+        slot.save(&Model::new(network, state, data), &record)?;
         self.saved = Some(mark(state));
         Ok(())
     }

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Model;
 use super::tensors::Header;
-use crate::data::{DataSpec, Dataset};
+use crate::data::DataSpec;
 use crate::error::refuse;
-use crate::model::{Network, Space};
+use crate::model::Space;
 use crate::train::State;
 use crate::{Error, Result, files};
 
@@ -24,6 +24,8 @@ pub struct Record<S = State> {
     pub spec: DataSpec,
     pub fingerprint: String,
     pub test_accuracy: Option<f64>,
+    /// Where `--out` asked for the model.
+    pub out: Option<PathBuf>,
     pub state: S,
 }
 
@@ -144,24 +146,13 @@ impl Runs {
 }
 
 impl Slot {
-    /// `network` is the state's, with one weight a feature.
-    pub fn save(
-        &self,
-        state: &State,
-        network: Network,
-        data: &Dataset,
-        test_accuracy: Option<f64>,
-    ) -> Result<()> {
-        let model = Model::new(network, state, data);
-        let mut writer = model.writer();
+    pub(super) fn save(&self, model: &Model, record: &Record<&State>) -> Result<()> {
+        let (mut writer, state) = (model.writer(), record.state);
         if state.space == Space::Samples {
             writer.layers("state.layers", &state.network.layers);
         }
         writer.layers("state.moments", &state.moments);
-        writer.json(
-            RUN_KEY,
-            &Record { spec: data.spec.anchored(), fingerprint: data.fingerprint(), test_accuracy, state },
-        );
+        writer.json(RUN_KEY, record);
         writer.write(&self.path)
     }
 

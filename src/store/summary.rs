@@ -14,7 +14,7 @@ pub struct Summary {
     pub outcome: Outcome,
     /// The name it is saved under.
     pub name: Option<String>,
-    /// Where its model was asked for, and whether a finished model is there now.
+    /// Where its model was asked for, and whether it is there now.
     pub out: Option<(PathBuf, bool)>,
     /// The saves that failed.
     pub problems: Vec<String>,

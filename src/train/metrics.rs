@@ -128,22 +128,21 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(network: Network, data: &Dataset) -> Self {
-        let uncorrected_accuracy = data.uncorrected_test.as_ref().and_then(|(samples, labels)| {
-            let verdicts = network.verdicts(&*data.samples, samples);
-            Assessment::from_verdicts(verdicts, labels, data.classes.len()).confusion.accuracy()
-        });
-        let train = Self::tally(&network, data, &data.train);
+        let uncorrected_accuracy = Self::uncorrected_accuracy(&network, data);
+        let train = tally(&network, &*data.samples, &data.train, &data.labels);
         Self { train, test: Assessment::of(&network, data, &data.test), uncorrected_accuracy, network }
+    }
+
+    pub fn uncorrected_accuracy(network: &Network, data: &Dataset) -> Option<f64> {
+        let (samples, labels) = data.uncorrected_test.as_ref()?;
+        Assessment::from_verdicts(network.verdicts(&*data.samples, samples), labels, data.classes.len())
+            .confusion
+            .accuracy()
     }
 
     /// Higher for a better run: by test accuracy, then by training accuracy, then by cost.
     pub fn merit(&self, state: &State) -> Merit {
         Merit::of(state, &self.train, self.test.confusion.accuracy())
-    }
-
-    /// The cost and mistakes of some labelled samples.
-    pub fn tally(network: &Network, data: &Dataset, samples: &[u32]) -> Tally {
-        tally(network, &*data.samples, samples, &data.labels)
     }
 }
 

@@ -110,6 +110,13 @@ pub struct Binding {
     keys: &'static [(KeyCode, Action)],
 }
 
+impl Binding {
+    /// What its first key does.
+    pub fn action(&self) -> Action {
+        self.keys[0].1
+    }
+}
+
 const ANYWHERE: Scope = Scope::Anywhere;
 const DASHBOARD: Scope = Scope::In(View::Dashboard);
 const REVIEW: Scope = Scope::In(View::Review);
@@ -151,18 +158,18 @@ pub const BINDINGS: &[Binding] = {
     &[
         bind(PROBE, "arrows", "move the open probe", ("move", &[PROBE]), ARROWS),
         bind(PROBE, "enter", "type the probe's values", ("type values", &[PROBE]), &[(Enter, Action::Enter)]),
-        bind(REVIEW, "arrows", "move; also hjkl", ("move", &[REVIEW]), MOVES.split_at(8).0),
-        bind(REVIEW, "pgup/pgdn", "turn the page", UNLISTED, MOVES.split_at(8).1),
         bind(REVIEW, "enter", "enlarge", ("enlarge", &[REVIEW]), &[(Enter, Action::Enter)]),
         bind(REVIEW, "f", "all, mistakes, a class", ("filter", &[REVIEW]), &[(Char('f'), I(Inspect::Filter))]),
         bind(REVIEW, "s", "sort", ("sort", &[REVIEW]), &[(Char('s'), I(Inspect::Sort))]),
-        bind(REVIEW, "c", "confusion matrix", ("confusion", &[REVIEW]), &[(Char('c'), I(Inspect::Confusion))]),
         bind(REVIEW, "L", "set the label", ("label", &[REVIEW]), &[(Char('L'), I(Inspect::SetLabel))]),
-        bind(REVIEW, "g", "go to a number or name", ("go to", &[REVIEW]), &[(Char('g'), I(Inspect::GoTo))]),
-        bind(REVIEW, "v", "what the model sees", ("model's view", &[REVIEW]), &[(Char('v'), I(Inspect::ModelView))]),
         bind(REVIEW, "t", "test or training set", ("train set", &[REVIEW]), &[(Char('t'), I(Inspect::OtherSet))]),
+        bind(REVIEW, "c", "confusion matrix", ("confusion", &[REVIEW]), &[(Char('c'), I(Inspect::Confusion))]),
+        bind(REVIEW, "arrows", "move; also hjkl", ("move", &[REVIEW]), MOVES.split_at(8).0),
+        bind(REVIEW, "pgup/pgdn", "turn the page", UNLISTED, MOVES.split_at(8).1),
         bind(REVIEW, "X", "exclude the sample", ("exclude", &[REVIEW]), &[(Char('X'), I(Inspect::Exclude))]),
         bind(REVIEW, "u", "undo L or X", ("undo", &[REVIEW]), &[(Char('u'), I(Inspect::Undo))]),
+        bind(REVIEW, "g", "go to a number or name", ("go to", &[REVIEW]), &[(Char('g'), I(Inspect::GoTo))]),
+        bind(REVIEW, "v", "what the model sees", ("model's view", &[REVIEW]), &[(Char('v'), I(Inspect::ModelView))]),
         bind(NETWORK, "arrows", "turn the page of units", ("more units", &[NETWORK]), MOVES),
         bind(RUNS, "↑/↓", "move among the runs", ("move", &[RUNS]), MOVES),
         bind(RUNS, "enter", "choose the run", ("choose", &[RUNS]), &[(Enter, Action::Enter)]),

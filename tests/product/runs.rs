@@ -52,6 +52,14 @@ fn interrupted_and_resumed_equals_never_interrupted() {
 }
 
 #[test]
+fn resume_writes_the_model_that_is_still_owed() {
+    let home = Home::new();
+    let stopped = stop(training(home.command(&format!("train birds {ENDLESS} --out model"))), Signal::TERM);
+    home.run(&format!("resume --iterations {}", stopped["iterations"].as_u64().unwrap() + 1));
+    home.run("eval model birds");
+}
+
+#[test]
 fn under_nohup_a_hangup_is_ignored() {
     let home = Home::new();
     let child = training(home.shell("exec nohup perceptui train spiral --iterations 300 --json --out model"));

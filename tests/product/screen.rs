@@ -34,6 +34,10 @@ fn a_steered_run_is_saved_and_its_printed_command_repeats_it() {
     pty.send("n").shows("iteration 1/100").rest().send(".").shows("Update 11").send("+").shows("rate 0.02");
     pty.send(">>>> ")
         .shows("finished")
+        .send("m")
+        .shows("logistic · finished")
+        .send("4k\r")
+        .shows("run 1 is chosen")
         .send("q")
         .ends_with(0)
         .shows("--change 2+20:lr=0.02")

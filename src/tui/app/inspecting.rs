@@ -58,6 +58,9 @@ impl App {
             (_, None) => self.tell("there is no sample here: f changes the filter"),
             (_, Some(_)) if had_matrix => self.tell("that key is for the sample under the cursor"),
             (Inspect::SetLabel, Some(entry)) => self.popup = Some(Popup::Prompt(Prompt::class(data, &entry))),
+            (Inspect::Exclude, Some(entry)) if entry.label.is_none() => {
+                self.tell("it has no label, so training leaves it out already");
+            }
             (Inspect::Exclude, Some(entry)) => self.relabel(entry.sample, None),
         }
     }

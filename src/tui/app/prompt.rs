@@ -160,9 +160,9 @@ impl Prompt {
         Self::new(Purpose::GoTo, "Go to", "a sample's number, or part of its name", Vec::new())
     }
 
-    pub fn write(name: &str) -> Self {
+    pub fn write(suggestion: String) -> Self {
         Self {
-            line: Line::holding(format!("{name}.safetensors")),
+            line: Line::holding(suggestion),
             ..Self::new(Purpose::Write, "Write the model to", "a file name", Vec::new())
         }
     }

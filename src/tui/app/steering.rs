@@ -136,13 +136,32 @@ impl App {
                 if self.view == View::Runs {
                     self.choose_marked_run();
                 }
-                self.popup = Some(Popup::Prompt(Prompt::write(&data.name)));
+                let asked_for =
+                    self.live().and_then(|live| Some(live.snapshot.out.as_ref()?.display().to_string()));
+                self.popup = Some(Popup::Prompt(Prompt::write(
+                    asked_for.unwrap_or(format!("{}.safetensors", data.name)),
+                )));
             }
             _ => {
                 if let Some(message) = self.live().and_then(|live| live.control(steer)) {
                     self.tell(message);
                 }
             }
+        }
+        // Only the dashboard shows the controls, so elsewhere a key must say what it did.
+        let is_unseen = self.view != View::Dashboard
+            && self.message.is_none()
+            && self.popup.is_none()
+            && steer != Steer::Sweep;
+        if let Some(live) = self.live().filter(|_| is_unseen) {
+            let activity = match steer {
+                Steer::StepIteration => "one iteration on",
+                _ if live.controls.paused => "paused",
+                _ => "training",
+            };
+            let message =
+                format!("{} · rate {} · {activity}", live.settings().model, exact(live.controls.rate));
+            self.tell(message);
         }
     }
 

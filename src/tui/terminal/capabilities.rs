@@ -92,11 +92,13 @@ impl Capabilities {
         let is_rich = ["256", "kitty", "direct", "ghostty", "alacritty", "foot", "wezterm"]
             .iter()
             .any(|part| name.contains(part));
+        let tmux = tmux_features();
         let depth = match () {
             () if !variable("NO_COLOR").is_empty() || name.starts_with("vt") => Depth::None,
             () if host != Host::Console && ["truecolor", "24bit"].contains(&&*variable("COLORTERM")) => {
                 Depth::True
             }
+            () if tmux.contains("RGB") => Depth::True,
             () if is_rich || name.is_empty() => Depth::Indexed,
             () => Depth::Basic,
         };
@@ -105,11 +107,9 @@ impl Capabilities {
             .iter()
             .any(|name| name.contains("iTerm") || name.contains("WezTerm"));
         let found = match host {
-            Host::Multiplexer if options.images == Images::Auto => {
-                tmux_passes_sixel().then_some(Images::Sixel)
-            }
+            Host::Multiplexer => (tmux.starts_with("1 ") && tmux.contains("sixel")).then_some(Images::Sixel),
             Host::Emulator => speaks_iterm.then_some(Images::Iterm),
-            _ => None,
+            Host::Console => None,
         };
         // rxvt's convention: the foreground's and the background's palette numbers.
         let background = ["7", "15"]
@@ -171,12 +171,11 @@ impl Capabilities {
     }
 }
 
-fn tmux_passes_sixel() -> bool {
+/// Whether tmux has sixel, then what it can do with the terminal around it. Empty outside tmux.
+fn tmux_features() -> String {
     let ask = || {
         Command::new("tmux").args(["display", "-p", "#{sixel_support} #{client_termfeatures}"]).output().ok()
     };
     let answer = (!variable("TMUX").is_empty()).then(ask).flatten();
-    answer.is_some_and(|answer| {
-        answer.stdout.starts_with(b"1 ") && String::from_utf8_lossy(&answer.stdout).contains("sixel")
-    })
+    answer.map_or(String::new(), |answer| String::from_utf8_lossy(&answer.stdout).into_owned())
 }

@@ -7,8 +7,9 @@ use ratatui::widgets::Widget;
 use strum::VariantArray;
 use unicode_width::UnicodeWidthStr;
 
+use super::geometry::network_pages;
 use crate::tui::app::{App, Experiment, Live, Popup};
-use crate::tui::keymap::{BINDINGS, Scope, View};
+use crate::tui::keymap::{Action, BINDINGS, Binding, Inspect, Scope, Steer, View};
 use crate::tui::widget::clip;
 
 /// Where the run stands, in a word or two.
@@ -31,7 +32,7 @@ pub fn header(app: &App, area: Rect, buffer: &mut Buffer) {
     let theme = app.screen.theme;
     let parts = app.experiment().map_or(Vec::new(), |experiment| summary(app, experiment));
     let wanted = parts.iter().map(|part| part.width().min(24) + 3).sum::<usize>();
-    let is_tight = wanted + 42 > usize::from(area.width);
+    let is_tight = wanted + 41 > usize::from(area.width);
     let tab = |(&view, number): (&View, usize)| match view == app.view {
         true => Span::styled(format!(" {number} {view} "), theme.selected()),
         false if is_tight => Span::styled(format!(" {number} "), theme.muted()),
@@ -65,11 +66,33 @@ fn summary(app: &App, experiment: &Experiment) -> Vec<String> {
 
 pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
     let (theme, scope) = (app.screen.theme, app.scope());
+    let experiment = app.experiment();
+    let live = experiment.and_then(|each| each.live.as_ref());
+    let word = |binding: &Binding| match binding.action() {
+        Action::Steer(_) if live.is_none() => None,
+        Action::Steer(Steer::Pause) if live.is_some_and(|live| live.controls.paused) => Some("go on"),
+        Action::Enter
+            if app.view == View::Review && experiment.is_some_and(|each| each.review.matrix.is_some()) =>
+        {
+            Some("show these")
+        }
+        Action::Inspect(Inspect::OtherSet) if experiment.is_some_and(|each| each.review.shows_training) => {
+            Some("test set")
+        }
+        Action::Move(_)
+            if app.view == View::Network
+                && experiment.is_none_or(|each| network_pages(app.screen.area, each) == 1) =>
+        {
+            None
+        }
+        Action::Probe if experiment.is_none_or(|each| each.plane.is_none()) => None,
+        _ => Some(binding.footer.0),
+    };
     let in_scope = |scope| {
         BINDINGS
             .iter()
             .filter(move |each| each.footer.1.contains(&scope))
-            .map(|each| (each.label, each.footer.0))
+            .filter_map(|each| Some((each.label, word(each)?)))
     };
     let (some, always): (Vec<_>, Vec<_>) = match &app.popup {
         Some(Popup::Help { .. }) => (vec![("↑/↓", "scroll")], vec![("esc", "close")]),

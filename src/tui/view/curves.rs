@@ -141,9 +141,15 @@ impl<'a> Story<'a> {
         let theme = self.theme;
         let mut legend = Line::styled("─ train", theme.train());
         legend.extend(self.has_test.then(|| Span::styled("  ╌ test", theme.test())));
-        legend.extend((!self.earlier[0].is_empty()).then(|| Span::styled("  ─ run before", theme.faint())));
-        let block =
-            panel(theme, format!("{} by iteration", self.name)).title(caption(legend).right_aligned());
+        legend.extend(
+            (!self.earlier[0].is_empty() && area.width >= 47)
+                .then(|| Span::styled("  ─ run before", theme.faint())),
+        );
+        let block = panel(
+            theme,
+            if area.width >= 56 { format!("{} by iteration", self.name) } else { self.name.to_owned() },
+        )
+        .title(caption(legend).right_aligned());
         let curves = [
             (self.earlier[0], theme.faint(), false),
             (self.curves[1], theme.test(), true),

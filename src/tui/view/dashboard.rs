@@ -69,7 +69,7 @@ fn curves_and_confusion(
     let (look, theme) = (&experiment.look, app.screen.theme);
     let classes = look.data.classes.len() as u16;
     let row_height = if classes * 6 + 3 <= area.height / 2 { 3 } else { 1 };
-    let matrix_height = (classes * row_height + 3).min(area.height.saturating_sub(8));
+    let matrix_height = (classes * row_height + 3).min(area.height.saturating_sub(7));
     let error_height = Some((area.height - matrix_height) / 2).filter(|&height| height >= 10).unwrap_or(0);
     let [cost, error, matrix] = area.layout(&Layout::vertical([
         Constraint::Fill(1),
@@ -81,7 +81,7 @@ fn curves_and_confusion(
     }
     let (set, assessment) =
         if look.data.test.is_empty() { ("training", &look.of_shown) } else { ("test", &look.test) };
-    let block = panel(theme, format!("Confusion on the {set} set"))
+    let block = panel(theme, format!("Confusion, {set}"))
         .title(caption(Line::styled("predicted →", theme.muted())).right_aligned());
     Matrix { confusion: &assessment.confusion, classes: &look.data.classes, cursor: None, theme }
         .render(block.inner(matrix), buffer);

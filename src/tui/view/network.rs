@@ -201,7 +201,9 @@ fn bars(look: &Look, units: &[(usize, usize)], area: Rect, theme: Theme, buffer:
         inputs.sort_by(|&one, &other| largest_of(other).total_cmp(&largest_of(one)));
         inputs.truncate(room);
     }
-    let largest = inputs.iter().fold(1e-20, |largest: f32, &input| largest.max(largest_of(input)));
+    let largest_bias =
+        units.iter().fold(1e-20, |largest: f32, &(_, unit)| largest.max(layer.bias()[unit].abs()));
+    let largest = inputs.iter().fold(largest_bias, |largest: f32, &input| largest.max(largest_of(input)));
     let rows = inputs
         .iter()
         .map(|&input| (&*names[input], weights.column(input)))

@@ -25,13 +25,12 @@ pub fn draw(app: &App, experiment: &Experiment, plane: &Plane, area: Rect, buffe
     let room = usize::from(area.width) - 4;
     let mut block = panel(theme, clip(&format!("{} by {}", y.name, x.name), room));
     if !encoding.is_plane() {
-        let held: Vec<String> =
-            plane.others().take(8).map(|(name, value)| format!("{name} {}", significant(value, 3))).collect();
-        let text = format!(
-            "a slice, with the other columns at their means{}{}",
-            if held.is_empty() { "" } else { ": " },
-            held.join(", ")
-        );
+        let held: Vec<String> = plane
+            .others()
+            .take(8)
+            .map(|(name, value)| format!(", {name} {}", significant(value, 3)))
+            .collect();
+        let text = format!("a slice: the other columns at their means{}", held.concat());
         block = block.title_bottom(caption(Line::styled(clip(&text, room), theme.muted())));
     }
     let lines = legend(app, experiment, room);

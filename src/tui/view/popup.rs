@@ -158,5 +158,7 @@ fn form(theme: Theme, form: &Form, body: Rect, buffer: &mut Buffer) {
         }
     }
     let options = form.fields().nth(form.selected).map_or(String::new(), |field| field.options.join(" · "));
-    window(theme, ["Settings", &options], WIDTH, lines, body, buffer);
+    let title =
+        if form.fields().count() > room.max(form.selected + 1) { "Settings (↓ more)" } else { "Settings" };
+    window(theme, [title, &options], WIDTH, lines, body, buffer);
 }

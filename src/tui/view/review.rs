@@ -44,7 +44,7 @@ fn matrix(
 ) {
     let (theme, confusion, classes) = (app.screen.theme, review.confusion(look), &look.data.classes);
     let reading = format!(
-        "true {}, predicted {}: {} of {} · enter shows them",
+        "true {}, predicted {}: {} of {}",
         clip(&classes[truth], 24),
         clip(&classes[answer], 24),
         grouped(confusion.0[[truth, answer]]),
@@ -98,14 +98,13 @@ pub fn remark(Experiment { review, look, live, .. }: &Experiment) -> Option<Stri
         (false, None) => "saved model",
     };
     let view = if review.shows_model_view { " · as the model sees it" } else { "" };
-    let accuracies = (look.test.confusion.accuracy(), review.confusion(look).accuracy());
-    let changed = match accuracies {
-        (Some(before), Some(after))
-            if !review.shows_training && review.confusion(look) != look.test.confusion =>
-        {
-            format!(" · {} before your changes, {} after", percent(before), percent(after))
-        }
-        _ => String::new(),
-    };
+    let (now, before) =
+        (review.confusion(look), look.uncorrected_accuracy.or(look.test.confusion.accuracy()));
+    let is_changed =
+        !review.shows_training && (look.uncorrected_accuracy.is_some() || now != look.test.confusion);
+    let changed = before.zip(now.accuracy()).filter(|_| is_changed);
+    let changed = changed.map_or(String::new(), |(before, after)| {
+        format!(" · {} before your changes, {} after", percent(before), percent(after))
+    });
     review.judging.is_none().then(|| format!("{set}, {order}{view}{changed}"))
 }

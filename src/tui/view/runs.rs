@@ -37,20 +37,17 @@ fn settings(run: &RunInfo) -> Vec<(&'static str, String)> {
 
 pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer: &mut Buffer) {
     let (theme, runs, marked) = (app.screen.theme, &live.snapshot.runs, experiment.marked_place());
-    let height = (runs.len() as u16 + 3).min((area.height * 5 / 8).max(6));
+    let height = (runs.len() as u16 + 3).min((area.height * 5 / 8).min(area.height - 8).max(5));
     let [table, charts] = area.layout(&Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]));
     let block = panel(theme, "Runs")
         .padding(Padding::horizontal(1))
-        .title(caption(Line::styled("▶ current  ★ best", theme.muted())).right_aligned());
+        .title(caption(Line::styled("▶ current  ★ best finished", theme.muted())).right_aligned());
     let inner = block.inner(table);
     let mut lines = rows::align(&cells(app, live), inner.width.into());
     let top = (marked + 2).saturating_sub(inner.height.into());
     lines.drain(1..=top);
     Paragraph::new(lines).block(block).render(table, buffer);
-    buffer.set_style(
-        Rect { y: inner.y + 1 + (marked - top) as u16, height: 1, ..inner },
-        Style::new().reversed(),
-    );
+    buffer.set_style(Rect { y: inner.y + 1 + (marked - top) as u16, height: 1, ..inner }, theme.selected());
 
     let iterations = runs.iter().map(|run| run.state.settings.iterations).max().unwrap_or(1);
     let timeline = Timeline { iterations, ..Timeline::default() };
@@ -75,18 +72,17 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
         let curves = order
             .map(|place| Curve {
                 points: points(place),
-                style: theme.class(runs[place].number - 1),
+                style: if place == marked {
+                    Style::new().bold()
+                } else {
+                    theme.class(runs[place].number - 1)
+                },
                 is_dotted: place != marked,
             })
             .collect();
         let title = format!("{}, {}", measure.name(app), if is_test { "test" } else { "training" });
-        let block = panel(theme, title).title(
-            caption(Line::styled(
-                format!("─ run {}", runs[marked].number),
-                theme.class(runs[marked].number - 1),
-            ))
-            .right_aligned(),
-        );
+        let block =
+            panel(theme, title).title(caption(format!("─ run {}", runs[marked].number)).right_aligned());
         Chart { curves, range: measure.range(app, &scaled), timeline: &timeline, theme }
             .render(block.inner(area), buffer);
         block.render(area, buffer);

@@ -31,7 +31,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
         (_, Some((snapshot, state))) if state.diverged && snapshot.cursor.is_none() => {
             let rate = exact(state.current(Knob::Lr));
             Some((
-                format!("diverged at rate {rate}, so the last good weights are kept: - tries a lower rate"),
+                format!("diverged at rate {rate}, keeping the last good weights: - tries a lower rate"),
                 theme.wrong(),
             ))
         }
@@ -87,7 +87,7 @@ fn explain(experiment: &Experiment, Live { snapshot, .. }: &Live) -> Option<Stri
         }
         (Some(_), _) => Some("space goes on from here, +/- branches a new run, esc returns".into()),
         (None, Some(_)) => Some(format!(
-            "converged after {}: the rate scales all weights alike, so it hardly matters",
+            "converged after {}: a rate only scales the weights, not the line",
             counted(state.updates as usize, "update")
         )),
         _ => experiment.look.data.is_raw_photos().then(|| format!("F: {OFFER}")),

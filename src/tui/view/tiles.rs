@@ -27,11 +27,15 @@ pub fn sign(entry: &Entry, theme: Theme) -> (char, Style) {
 /// The true label, or why there is none.
 pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
     let data = &experiment.look.data;
-    match (entry.label, data.classes.get(data.labels[entry.sample as usize] as usize)) {
-        (Some(label), Some(given)) if entry.is_edited => {
-            format!("{} (was {given})", data.classes[label as usize])
-        }
-        (Some(label), _) => data.classes[label as usize].clone(),
+    // Corrections that the run began with are in its labels already.
+    let given = if data.spec.corrections.is_empty() {
+        data.classes.get(data.labels[entry.sample as usize] as usize).cloned()
+    } else {
+        Some(data.correction(entry.sample, None).was).filter(|was| !was.is_empty())
+    };
+    match (entry.label.map(|label| &data.classes[label as usize]), given) {
+        (Some(label), Some(given)) if *label != given => format!("{label} (was {given})"),
+        (Some(label), _) => label.clone(),
         (None, Some(given)) => format!("{given} (excluded)"),
         (None, None) => "not labelled".into(),
     }

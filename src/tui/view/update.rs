@@ -27,7 +27,7 @@ pub fn lines(
     let (data, Update { number, samples, before }) = (&experiment.look.data, update);
     let (old, new) = (&before.layers[0], &experiment.look.network.layers[0]);
     let figure = |value: f32| significant(value.into(), 3);
-    let margin = width.saturating_sub(18).clamp(9, 14);
+    let margin = width.saturating_sub(21).clamp(9, 14);
     let row = |name: &str, text: String| {
         Line::from_iter([
             Span::styled(pad(name, margin) + " ", theme.muted()),
@@ -68,10 +68,14 @@ pub fn lines(
         ),
     };
     let names = input_names(data);
-    let change = |from: f32, to: f32| format!("{} → {}", figure(from), figure(to));
+    // With as many digits as it takes to see the step.
+    let change = |from: f32, to: f32| {
+        let pair = |digits| [from, to].map(|value| significant(value.into(), digits));
+        (3..=6).map(pair).find(|[from, to]| from != to).unwrap_or_else(|| pair(3)).join(" → ")
+    };
     let mut lines = vec![
         row(
-            if samples.len() == 1 { "x" } else { "worst x" },
+            if samples.len() == 1 { "x" } else { "hardest x" },
             shown.iter().map(|&input| figure(inputs[input])).collect::<Vec<_>>().join(", "),
         ),
         row("score", figure(scores[class.min(scores.len() - 1)])),
@@ -83,7 +87,7 @@ pub fn lines(
         row(without_unit(&names[input]), change(old.weights()[[unit, input]], new.weights()[[unit, input]]))
     }));
     lines.push(row("bias", change(old.bias()[unit], new.bias()[unit])));
-    let batch = (samples.len() > 1).then(|| format!(" · batch of {}", samples.len()));
+    let batch = (samples.len() > 1).then(|| format!(" · {} rows", samples.len()));
     let which = (old.units() > 1).then(|| format!(" · unit {}", unit + 1));
     (
         clip(&format!("Update {number}{}{}", batch.unwrap_or_default(), which.unwrap_or_default()), width),

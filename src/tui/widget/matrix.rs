@@ -49,6 +49,13 @@ impl Widget for Matrix<'_> {
             |is_chosen: bool| if is_chosen && cursor.is_some() { theme.accent() } else { theme.muted() };
 
         buffer.set_string(area.x, area.y, CORNER, theme.muted());
+        // Say so where classes are out of view.
+        if left + columns < count {
+            buffer.set_stringn(area.right(), area.y, "…", 1, theme.notice());
+        }
+        if top + rows < count {
+            buffer.set_string(area.x + margin as u16 - 1, area.bottom() - 1, "…", theme.notice());
+        }
         for (answer, name) in classes.iter().enumerate().skip(left).take(columns) {
             // An ellipsis would take a third of so short a name.
             let name = clip(name, wide).trim_end_matches('…').to_owned();

@@ -19,7 +19,7 @@ const SHAPES: [&[(usize, usize)]; 7] = [
     &[(0, 0)],
     &[(0, 0), (1, 0), (0, 2), (1, 2)],
 ];
-const LETTERS: [char; 7] = ['o', '+', '#', 'v', '=', '%', '&'];
+const LETTERS: [char; 7] = ['o', '*', '#', 'v', '=', '%', '&'];
 
 /// A class's mark, as near as it can be to this dot of its cell.
 fn marker_at(class: usize, (x, y): (usize, usize), theme: Theme) -> char {
@@ -117,7 +117,9 @@ impl Widget for Scatter<'_> {
             let dot = canvas.locate(self.ranges[0].share(x), self.ranges[1].share(y));
             (dot, Position::new(inner.x + (dot.0 / 2) as u16, inner.y + (dot.1 / 4) as u16))
         };
-        self.dots.sort_by_key(|dot| (dot.is_lit, dot.is_wrong));
+        // A few mistakes go on top. Hundreds there would hide everything else.
+        let are_few = self.dots.iter().filter(|dot| dot.is_wrong).count() <= 100;
+        self.dots.sort_by_key(|dot| (dot.is_lit, dot.is_wrong && are_few));
         for Dot { at, class, is_wrong, is_lit } in &self.dots {
             let (dot, position) = locate(*at);
             let cell = &mut buffer[position];

@@ -79,11 +79,7 @@ impl Session {
             Command::LeaveRewind => self.rewind = None,
             Command::Sweep => self.toggle_sweep(),
             Command::Choose(number) => self.choose(number),
-            Write(path) => {
-                if self.write(&path) {
-                    self.remarks.push(format!("wrote {}", path.display()));
-                }
-            }
+            Write(path) => self.write(&path),
         }
     }
 
@@ -225,24 +221,24 @@ impl Session {
             self.put_away();
             self.switch_to(place);
             self.paused = true;
-            self.deliver();
         }
     }
 
     /// Writes the viewed weights as a model, and says how that went.
-    pub(super) fn write(&mut self, path: &Path) -> bool {
-        let trainer = self.viewed();
+    pub(super) fn write(&mut self, path: &Path) {
+        let (trainer, mark) = (self.viewed(), self.mark());
         let (state, data) = (trainer.state(), &trainer.course().data);
         if state.diverged {
-            self.tell("a run that diverged is not written: - tries a lower rate");
-            return false;
+            return self.tell("a run that diverged is not written: - tries a lower rate");
         }
-        let (written, iteration) =
-            (Model::new(trainer.network(), state, data).write(path), state.position.shown());
-        match &written {
-            Ok(()) => self.tell(format!("wrote {} as it is at iteration {iteration}", path.display())),
-            Err(cause) => self.tell(cause.to_string()),
+        let report = format!("wrote {} at iteration {}", path.display(), state.position.shown());
+        if let Err(cause) = Model::new(trainer.network(), state, data).write(path) {
+            return self.tell(cause.to_string());
         }
-        written.is_ok()
+        match &mut self.out {
+            Some((out, written)) if out == path => *written = Some(mark),
+            _ => self.remarks.push(report.clone()),
+        }
+        self.tell(report);
     }
 }

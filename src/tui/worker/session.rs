@@ -54,8 +54,8 @@ pub struct Session {
     pub(super) saves: bool,
     pub(super) commands_obeyed: u64,
     pub(super) has_news: bool,
-    /// Where finished runs go, and the run and place that was last written there.
-    out: Option<(PathBuf, Option<(usize, Position)>)>,
+    /// Where `--out` wants the model, and the run and place that was last written there.
+    pub(super) out: Option<(PathBuf, Option<(usize, Position)>)>,
     /// The newest look, the run and place it is of, and when there will be time for another.
     look: Option<(Arc<Look>, (usize, Position), Instant)>,
     message: (u64, String),
@@ -71,7 +71,7 @@ impl Session {
         (paused, saves): (bool, bool),
     ) -> Self {
         Self {
-            runs: vec![Run::new(1, None, trainer, keeper)],
+            runs: vec![Run::new(1, None, trainer, keeper.for_model_at(out.as_deref()))],
             current: 0,
             paused,
             pace: Pace::USUAL,
@@ -213,16 +213,23 @@ impl Session {
         }
     }
 
-    /// Writes a finished run to the place that `--out` names.
+    /// Writes the first run that finishes to the place that `--out` names. A later one may be worse,
+    /// so it takes a key.
     pub(super) fn deliver(&mut self) {
-        let (state, number) = (self.viewed().state(), self.runs[self.current].info.number);
-        let mark = Some((number, state.position));
+        let (state, mark) = (self.viewed().state(), self.mark());
+        let is_due = |written: &Option<(usize, Position)>| {
+            written.is_none_or(|(number, at)| number == mark.0 && at < mark.1)
+        };
         if let Some((path, _)) =
-            self.out.clone().filter(|(_, written)| state.is_finished() && *written != mark)
-            && self.write(&path)
+            self.out.clone().filter(|(_, written)| state.is_finished() && is_due(written))
         {
-            self.out = Some((path, mark));
+            self.write(&path);
         }
+    }
+
+    /// Which run is on show, and where in it.
+    pub(super) fn mark(&self) -> (usize, Position) {
+        (self.runs[self.current].info.number, self.viewed().state().position)
     }
 
     pub(super) fn switch_to(&mut self, place: usize) {
@@ -248,14 +255,16 @@ impl Session {
             let worst = (0..self.runs.len()).min_by_key(|&place| self.runs[place].info.merit).unwrap_or(0);
             self.runs.remove(worst);
         }
-        self.runs.push(Run::new(number, parent, trainer, Keeper::new(self.saves)));
+        let unwritten = self.out.as_ref().filter(|(_, written)| written.is_none());
+        let keeper = Keeper::new(self.saves).for_model_at(unwritten.map(|(path, _)| &**path));
+        self.runs.push(Run::new(number, parent, trainer, keeper));
         self.switch_to(self.runs.len() - 1);
     }
 
     /// The viewed weights, judged. Unless `at_rest`, an older look serves while a new one would
     /// take more than a few percent of the training's time.
     fn look(&mut self, at_rest: bool) -> Arc<Look> {
-        let mark = (self.runs[self.current].info.number, self.viewed().state().position);
+        let mark = self.mark();
         let started = Instant::now();
         if let Some((look, of, next)) = &self.look {
             let is_fresh =
@@ -316,6 +325,7 @@ impl Session {
             update: self.update.clone(),
             sweep_left: self.sweep.as_ref().map_or(0, |sweep| sweep.waiting.len() + 1),
             is_working,
+            out: self.out.as_ref().map(|(path, _)| path.clone()),
             message: self.message.clone(),
             save_failure: self.save_failure.clone(),
         }
@@ -333,7 +343,7 @@ impl Session {
             let is_current = written == Some((info.number, summary.state.position));
             match written {
                 Some((number, at)) if !is_current => self.remarks.push(format!(
-                    "{} holds run {number} at iteration {}",
+                    "{} holds run {number} of this screen, at iteration {}, not the one above",
                     path.display(),
                     at.iteration
                 )),

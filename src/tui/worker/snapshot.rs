@@ -1,10 +1,11 @@
 //! What a worker shows the screen.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use perceptui::data::Dataset;
 use perceptui::model::{Network, Tally};
-use perceptui::train::{Advice, Assessment, Merit, State};
+use perceptui::train::{Advice, Assessment, Merit, Outcome, State};
 
 use super::Pace;
 
@@ -31,6 +32,8 @@ pub struct Look {
     /// Of the whole training set, if there was time.
     pub train: Option<Tally>,
     pub test: Assessment,
+    /// The test accuracy under the labels in the user's files, if corrections changed any.
+    pub uncorrected_accuracy: Option<f64>,
 }
 
 impl Look {
@@ -42,7 +45,8 @@ impl Look {
             || (None, Assessment::of(&network, data, &data.test)),
             |(train, test)| (Some(train), test),
         );
-        Self { data: data.clone(), network, shown, of_shown, train, test }
+        let uncorrected_accuracy = Outcome::uncorrected_accuracy(&network, data);
+        Self { data: data.clone(), uncorrected_accuracy, network, shown, of_shown, train, test }
     }
 
     pub fn train_accuracy(&self) -> f64 {
@@ -101,6 +105,8 @@ pub struct Snapshot {
     pub sweep_left: usize,
     /// Whether the worker will go on by itself.
     pub is_working: bool,
+    /// Where `--out` wants the model.
+    pub out: Option<PathBuf>,
     /// The latest thing to tell the user, numbered so that it is told once.
     pub message: (u64, String),
     /// Why the last save failed, for as long as none has succeeded.
