@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, Parser, Subcommand};
+use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
 use perceptui::data::{Builtin, Selection};
 
 use super::flags::{DataFlags, OutputFlags, ReadFlags, TerminalFlags, TrainingFlags, one_of};
@@ -14,7 +14,7 @@ Examples:
   perceptui predict model.safetensors new/*.jpg";
 
 const TRAIN_EXAMPLES: &str = "\
-Examples (--help-all lists every flag):
+Examples:
   perceptui train photos/ --features mobilenet --out model.safetensors
   perceptui train table.csv --label species --json";
 
@@ -34,10 +34,28 @@ pub struct Cli {
     #[arg(short, long, global = true, action = ArgAction::HelpShort, hide_short_help = true)]
     help: Option<bool>,
     /// Print help for every flag
-    #[arg(long, global = true, action = ArgAction::HelpLong)]
+    #[arg(long, global = true, action = ArgAction::HelpLong, hide_short_help = true)]
     help_all: Option<bool>,
     #[command(flatten)]
     pub terminal: TerminalFlags,
+}
+
+/// The whole interface. Each short help ends by naming the flags that it leaves out.
+pub fn command() -> clap::Command {
+    let name_the_rest = |command: clap::Command| {
+        let rest = command.get_arguments().filter(|each| each.is_hide_short_help_set());
+        let rest: Vec<&str> = rest
+            .filter_map(clap::Arg::get_long)
+            .filter(|name| !["help", "help-all", "threads"].contains(name))
+            .collect();
+        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let more = format!(
+            "More, in --help-all: --{}\n\n{examples}",
+            [&rest[..], &["threads"]].concat().join(" --")
+        );
+        command.after_help(more).after_long_help(examples)
+    };
+    name_the_rest(Cli::command()).mut_subcommands(name_the_rest)
 }
 
 #[derive(Subcommand)]
@@ -60,9 +78,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  perceptui resume photos-3 --iterations 200")]
     Resume(Resume),
     /// Train once for each learning rate, and rank the runs
-    #[command(
-        after_help = "Example (--help-all lists every flag):\n  perceptui sweep penguins --lr 0.001,0.01,0.1"
-    )]
+    #[command(after_help = "Example:\n  perceptui sweep penguins --lr 0.001,0.01,0.1")]
     Sweep(Box<Sweep>),
     /// List the saved runs, or delete one
     #[command(after_help = "Example:\n  perceptui runs rm birds-2")]
@@ -205,14 +221,12 @@ pub struct Predict {
 mod tests {
     use std::collections::BTreeSet;
 
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]
     fn the_reference_lists_exactly_the_commands_and_flags() {
         let reference = include_str!("../../docs/commands.md");
-        let mut command = Cli::command();
+        let mut command = command();
         command.build();
         let all = command.get_subcommands().chain([&command]);
         let flags: BTreeSet<&str> =
@@ -227,7 +241,7 @@ mod tests {
 
     #[test]
     fn each_help_fits_a_screen_and_has_an_example() {
-        let mut command = Cli::command().term_width(80);
+        let mut command = command().term_width(80);
         command.build();
         for mut command in command.get_subcommands().chain([&command]).cloned() {
             let help = command.render_help().to_string();

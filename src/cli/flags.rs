@@ -70,6 +70,7 @@ impl ReadFlags {
 #[command(next_help_heading = "Data")]
 pub struct DataFlags {
     /// A built-in name, a folder, a CSV file, or - for stdin
+    #[arg(help_heading = None)]
     data: PathBuf,
     /// The column to predict, by name or number
     #[arg(long, value_name = "COLUMN")]

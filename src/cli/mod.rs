@@ -20,8 +20,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::FromArgMatches;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::parser::ValueSource;
 use perceptui::Error;
 use perceptui::store::Model;
 use perceptui::store::runs::Runs;
@@ -39,15 +40,24 @@ pub fn main() -> ExitCode {
 }
 
 fn parse() -> Result<Cli> {
-    Cli::try_parse().map_err(|error| match error.kind() {
+    let matches = args::command().try_get_matches().map_err(|error| match error.kind() {
         // A bad value needs one line, not the usage.
         ErrorKind::ValueValidation | ErrorKind::InvalidValue => {
             let text = error.to_string();
             let lines: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
-            Error::Input(lines.join(" ").trim_start_matches("error: ").to_owned()).into()
+            Error::Input(lines.join(" ").trim_start_matches("error: ").to_owned())
         }
         _ => error.exit(),
-    })
+    })?;
+    let is_typed = |name: &&str| matches.value_source(name) == Some(ValueSource::CommandLine);
+    let demo_flag = ["seed", "images", "paused", "ascii", "fps"].into_iter().find(is_typed);
+    if let Some((flag, command)) = demo_flag.zip(matches.subcommand_name()) {
+        return Err(Error::Input(format!(
+            "before a command, --{flag} would do nothing; put it after `{command}`"
+        ))
+        .into());
+    }
+    Ok(Cli::from_arg_matches(&matches)?)
 }
 
 fn run(cli: Cli) -> Result<()> {
@@ -67,7 +77,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Runs { action }) => runs::run(action),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "perceptui", &mut script);
+            clap_complete::generate(shell, &mut args::command(), "perceptui", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
         }
     }

@@ -31,11 +31,13 @@ pub fn run(openings: Vec<Opening>, options: Options) -> Result<Ending> {
         *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic.to_string());
     }));
 
-    let mut app = App::new(events.clone(), options, openings);
-    let ended = panic::catch_unwind(AssertUnwindSafe(|| serve(&mut app, &mut terminal, &receiver, options)));
+    let mut app = None;
+    let ended = panic::catch_unwind(AssertUnwindSafe(|| {
+        serve(app.insert(App::new(events.clone(), options, openings)), &mut terminal, &receiver, options)
+    }));
     let ended = ended.unwrap_or_else(|_| Err(panic_report()));
     // Saving comes first and needs no terminal.
-    let mut ending = app.close();
+    let mut ending = app.map(App::close).unwrap_or_default();
     terminal.leave(&receiver);
     panic::set_hook(usual_hook);
     if let Err(failure) = ended {

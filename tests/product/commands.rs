@@ -57,6 +57,7 @@ fn bad_arguments_get_one_line_and_exit_2() {
         ("train birds --size 10", "is a table"),
         ("train birds --change 3", "12:lr=0.2"),
         ("sweep birds --lr 0.1,0", "above 0"),
+        ("--seed 3 train birds", "after `train`"),
         ("resume", "no saved runs"),
         ("eval nothing birds", "no such model"),
     ];

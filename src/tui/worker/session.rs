@@ -251,7 +251,8 @@ impl Session {
             parent
         };
         let bytes = |run: &Run| 3 * run.trainer.state().bytes();
-        while self.runs.len() >= MOST_RUNS || self.runs.iter().map(bytes).sum::<usize>() > MOST_BYTES {
+        while self.runs.len() >= MOST_RUNS || self.runs.iter().skip(1).map(bytes).sum::<usize>() > MOST_BYTES
+        {
             let worst = (0..self.runs.len()).min_by_key(|&place| self.runs[place].info.merit).unwrap_or(0);
             self.runs.remove(worst);
         }
