@@ -206,7 +206,7 @@ def feature_finder(peer, scratch):
 
 
 def time_features(peer, job):
-    """Decoding is left out of the time, though perceptui's includes it."""
+    """Decoding is left out of the time."""
     pixels = np.concatenate([photos(Path(job.data) / part, 224, smooth=True)[0] for part in ("train", "test")])
     mean, deviation = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
     pictures = np.ascontiguousarray(((pixels / np.float32(255) - mean) / deviation).transpose(0, 3, 1, 2))

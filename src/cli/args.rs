@@ -37,6 +37,8 @@ pub struct Cli {
     #[arg(long, global = true, action = ArgAction::HelpLong, hide_short_help = true)]
     help_all: Option<bool>,
     #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
     pub terminal: TerminalFlags,
 }
 
@@ -55,7 +57,10 @@ pub fn command() -> clap::Command {
         );
         command.after_help(more).after_long_help(examples)
     };
-    name_the_rest(Cli::command()).mut_subcommands(name_the_rest)
+    let demo = ["out", "headless", "json"]
+        .into_iter()
+        .fold(Cli::command(), |demo, name| demo.mut_arg(name, |flag| flag.hide_short_help(true)));
+    name_the_rest(demo).mut_subcommands(name_the_rest)
 }
 
 #[derive(Subcommand)]

@@ -221,7 +221,7 @@ pub struct OutputFlags {
     pub out: Option<PathBuf>,
     /// Plain text instead of the dashboard
     #[arg(long)]
-    pub headless: bool,
+    pub(super) headless: bool,
     /// One JSON object a line instead of the dashboard
     #[arg(long)]
     pub json: bool,

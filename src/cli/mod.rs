@@ -49,8 +49,12 @@ fn parse() -> Result<Cli> {
         }
         _ => error.exit(),
     })?;
-    let is_typed = |name: &&str| matches.value_source(name) == Some(ValueSource::CommandLine);
-    let demo_flag = ["seed", "images", "paused", "ascii", "fps"].into_iter().find(is_typed);
+    let is_typed = |flag: &&clap::Arg| {
+        !flag.is_global_set()
+            && matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
+    };
+    let demo = args::command();
+    let demo_flag = demo.get_arguments().find(is_typed).and_then(clap::Arg::get_long);
     if let Some((flag, command)) = demo_flag.zip(matches.subcommand_name()) {
         return Err(Error::Input(format!(
             "before a command, --{flag} would do nothing; put it after `{command}`"
@@ -66,7 +70,7 @@ fn run(cli: Cli) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(cores, usize::from)).build_global()?;
     match cli.command {
-        None => train::demo(&cli.terminal, cli.seed.unwrap_or(0)),
+        None => train::demo(&cli.terminal, &cli.output, cli.seed.unwrap_or(0)),
         Some(Command::Train(args)) => train::train(&args),
         Some(Command::Resume(args)) => train::resume(&args),
         Some(Command::Sweep(args)) => sweep::run(&args),

@@ -20,20 +20,22 @@ pub fn load(spec: &DataSpec) -> perceptui::Result<Dataset> {
     Ok(data)
 }
 
-pub fn demo(terminal: &TerminalFlags, seed: u64) -> Result<()> {
+pub fn demo(terminal: &TerminalFlags, output: &OutputFlags, seed: u64) -> Result<()> {
+    output.check()?;
     let plan = |builtin| Plan {
         spec: DataSpec { seed, ..DataSpec::of(Source::Builtin(builtin)) },
         choices: Choices { model: Some(ModelKind::Logistic), seed, ..Choices::default() },
         is_demo: true,
         ..Plan::default()
     };
-    let (birds, output) = (plan(Builtin::Birds), OutputFlags::default());
+    let birds = plan(Builtin::Birds);
     let trainer = birds.start(&Course::new(data::load(&birds.spec, &Progress::default())?))?;
     if !output.wants_screen() {
-        return headless::run(trainer, Keeper::new(false), &output, headless::Clock::start());
+        return headless::run(trainer, Keeper::new(false), output, headless::Clock::start());
     }
-    let birds = Opening::Run { trainer: Box::new(trainer), keeper: Keeper::new(false), out: None };
-    screen(vec![birds, Opening::Load(plan(Builtin::Clothes))], terminal, &output)
+    let birds =
+        Opening::Run { trainer: Box::new(trainer), keeper: Keeper::new(false), out: output.out.clone() };
+    screen(vec![birds, Opening::Load(plan(Builtin::Clothes))], terminal, output)
 }
 
 pub fn train(args: &args::Train) -> Result<()> {

@@ -94,6 +94,25 @@ pub fn add_scaled(sum: &mut [f32], factor: f32, addend: &[f32]) {
     }
 }
 
+/// Adds every row of a padded matrix to `sum`.
+pub fn add_rows(sum: &mut [f32], matrix: ArrayView2<f32>) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (strip, sum) in sum.as_chunks_mut::<PAD>().0.iter_mut().enumerate() {
+                // Two sums take turns, so that neither waits for its last addition.
+                let (mut one, mut other) = (*sum, [0.0; PAD]);
+                for row in rows(matrix) {
+                    add_scaled(&mut one, 1.0, &row.as_chunks::<PAD>().0[strip]);
+                    (one, other) = (other, one);
+                }
+                add_scaled(&mut one, 1.0, &other);
+                *sum = one;
+            }
+        },
+    );
+}
+
 /// A dot product of padded rows in 64 bits, which is exact for whole numbers of ordinary size.
 #[inline(always)]
 pub fn precise_dot(left: &[f32], right: &[f32]) -> f64 {

@@ -161,7 +161,7 @@ pub fn judge(
     tally
 }
 
-const GROUP: usize = 32;
+const GROUP: usize = 64;
 
 /// A few samples side by side, so that their logarithms are taken as vectors.
 struct Group {
@@ -189,16 +189,23 @@ impl Group {
         for (value, row) in values.iter_mut().zip(kernel::rows(scores.view())) {
             *value = row[0];
         }
-        let mut mistakes = 0;
-        for (index, value) in values.iter_mut().enumerate() {
-            // `against` is the score of the wrong class, which makes both labels one case.
-            let sign = if self.labels[index] == 1 { -1.0 } else { 1.0 };
-            let against = sign * *value;
-            let small = math::exp(-against.abs());
-            mistakes += u32::from(u32::from(*value > 0.0) != self.labels[index]);
-            self.costs[index] = against.max(0.0) + math::ln_1p(small) + 0.0 * against;
-            *value =
-                sign * scale * self.weights[index] * if against > 0.0 { 1.0 } else { small } / (1.0 + small);
+        // `against` is the score of the wrong class, which makes both labels one case. Short loops
+        // let the processor overlap their long chains of arithmetic.
+        let (mut against, mut small, mut mistakes) = ([0.0; GROUP], [0.0; GROUP], 0);
+        for index in 0..GROUP {
+            let (score, label) = (values[index], self.labels[index]);
+            mistakes += u32::from(u32::from(score > 0.0) != label);
+            against[index] = if label == 1 { -score } else { score };
+            small[index] = math::exp(-score.abs());
+        }
+        for index in 0..GROUP {
+            // Times zero, so that a score that is not finite still shows.
+            self.costs[index] = against[index].max(0.0) + math::ln_1p(small[index]) + 0.0 * against[index];
+        }
+        for index in 0..GROUP {
+            let wrong = if against[index] > 0.0 { 1.0 } else { small[index] } / (1.0 + small[index]);
+            values[index] =
+                wrong * self.weights[index] * if self.labels[index] == 1 { -scale } else { scale };
         }
         self.mistakes = mistakes as usize;
         for (row, value) in kernel::rows_mut(scores).zip(values) {

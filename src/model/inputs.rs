@@ -67,11 +67,17 @@ impl Inputs for ndarray::Array2<f32> {
     }
 
     fn in_place(&self, rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
-        let first = *rows.first()?;
-        let together =
-            rows.iter().zip(first..).fold(0, |gaps, (&row, expected)| gaps | (row ^ expected)) == 0;
-        let range = first as usize..first as usize + rows.len();
-        (together && self.ncols().is_multiple_of(kernel::PAD))
-            .then(|| self.slice_axis(ndarray::Axis(0), range.into()))
+        let range = consecutive(rows).filter(|_| self.ncols().is_multiple_of(kernel::PAD))?;
+        Some(self.slice_axis(ndarray::Axis(0), range.into()))
     }
+}
+
+/// The range that `rows` counts through, if it does.
+pub fn consecutive(rows: &[u32]) -> Option<std::ops::Range<usize>> {
+    let (first, last) = (*rows.first()?, *rows.last()?);
+    // No early exit, so that the loop is vectorised.
+    let has_no_gaps =
+        || rows.iter().zip(&rows[1..]).fold(0, |gaps, (row, next)| gaps | (next.wrapping_sub(*row) ^ 1)) == 0;
+    (last.wrapping_sub(first) as usize == rows.len() - 1 && has_no_gaps())
+        .then_some(first as usize..last as usize + 1)
 }

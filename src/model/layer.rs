@@ -137,9 +137,10 @@ impl Layer {
 
     /// As a gradient, takes in `∂cost/∂b`.
     pub(super) fn add_bias_gradient(&mut self, deltas: ArrayView2<f32>, start: Start) {
-        let one = ndarray::aview0(&1.0);
-        let ones = one.broadcast((1, deltas.nrows())).expect("a number fills any shape");
-        kernel::combine(ones, deltas, start, ndarray::aview_mut1(&mut self.padded_bias).insert_axis(Axis(0)));
+        if matches!(start, Start::Zero) {
+            self.padded_bias.fill(0.0);
+        }
+        kernel::add_rows(&mut self.padded_bias, deltas);
     }
 }
 

@@ -16,7 +16,7 @@ use strum::{Display, EnumString, VariantArray};
 
 pub use activation::Activation;
 pub use cost::{Tally, Verdict};
-pub use inputs::{Inputs, Space};
+pub use inputs::{Inputs, Space, consecutive};
 pub use layer::{Layer, Order};
 pub use network::{Init, Network, Scratch};
 

@@ -51,7 +51,7 @@ impl Scratch {
 
     /// How many rows to work on together: enough to reuse the weights, few enough to stay cached.
     pub fn block_rows(&self) -> usize {
-        ((1 << 15) / self.width).next_multiple_of(8).clamp(32, 256).min(self.rows_within(1 << 20))
+        ((1 << 15) / self.width).next_multiple_of(8).clamp(32, 128).min(self.rows_within(1 << 20))
     }
 
     /// The rows that this many floats hold, but at least the four of a tile.

@@ -39,7 +39,9 @@ impl Pty {
     /// A terminal that does not control the program sends it no SIGHUP.
     #[expect(unsafe_code, reason = "the child must take the terminal between fork and exec")]
     pub fn with_control(mut command: Command, attributes: &'static str, controls: bool) -> Self {
-        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        // By its bits, since not every system has a name for it here.
+        let close_on_exec = OpenptFlags::from_bits_retain(OFlags::CLOEXEC.bits());
+        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | close_on_exec).unwrap();
         grantpt(&master).and(unlockpt(&master)).unwrap();
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let slave = File::from(

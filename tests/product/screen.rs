@@ -67,7 +67,10 @@ fn each_protocol_prints_its_pictures_and_loses_no_key() {
         [("auto", KITTY, KITTY_PICTURE), ("auto", SIXEL, "q\"1;1;"), ("iterm", PLAIN, "\x1b]1337;File")]
     {
         let mut pty = Pty::open(home.command(&format!("train p --paused --images {flag}")), attributes);
-        pty.shows("paused").rest().send("2").until("a page of pictures", |pty| pty.count(start) == 6);
+        pty.shows("(15 MB download)")
+            .rest()
+            .send("2")
+            .until("a page of pictures", |pty| pty.count(start) == 6);
         pty.send("llllllll\r").shows("9/16").send("1").shows("Cost").rest();
         if attributes == KITTY {
             assert!(

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::cache::{self, Cache};
 use super::look_alikes::{self, Signature};
 use super::mobilenet::MobileNet;
-use super::{Features, PictureFormat, file};
+use super::{Features, PictureFormat, Resample, file, resize};
 use crate::Result;
 use crate::data::memory::{self, Budget};
 use crate::data::{Progress, Values};
@@ -144,8 +144,12 @@ impl Decoder {
         }
         let opened = file::decode(&bytes, budget)?;
         let picture = opened.at_size((self.format.width, self.format.height), self.format.resample);
-        let wants_signature = self.wants_signatures || self.network.is_some();
-        let signature = if wants_signature { look_alikes::signature(&opened) } else { Signature::new() };
+        // The network's input is large enough to stand for the original, and quicker to shrink.
+        let signature = match (&self.network, self.wants_signatures) {
+            (Some(_), _) => look_alikes::signature(|size| resize(&picture, size, Resample::Smooth)),
+            (None, true) => look_alikes::signature(|size| opened.at_size(size, Resample::Smooth)),
+            (None, false) => Signature::new(),
+        };
         drop(opened);
         let facts = Facts { key, signature, stamp: stamp.filter(|_| bytes.len() > row.len()) };
         if let Some(network) = &self.network {

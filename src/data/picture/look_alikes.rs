@@ -9,8 +9,6 @@ use ndarray::{Array2, Axis};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::Resample;
-use super::file::Opened;
 use crate::kernel;
 use crate::random::{Purpose, generator};
 
@@ -27,8 +25,9 @@ const NEIGHBOURS: usize = 16;
 
 pub type Signature = Vec<u8>;
 
-pub(super) fn signature(picture: &Opened) -> Signature {
-    image::imageops::grayscale(&picture.at_size((SIDE as u32, SIDE as u32), Resample::Smooth)).into_raw()
+/// `shrunk` gives the upright picture at a size.
+pub(super) fn signature(shrunk: impl FnOnce((u32, u32)) -> image::RgbImage) -> Signature {
+    image::imageops::grayscale(&shrunk((SIDE as u32, SIDE as u32))).into_raw()
 }
 
 /// Greys, with their mean and the length of what is left without it.

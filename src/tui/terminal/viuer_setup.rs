@@ -33,7 +33,8 @@ pub fn convince(images: Images) -> bool {
     }
 }
 
-/// `viuer` knows iTerm only by this variable. Call it before any other thread is started.
+/// `viuer` allows the iTerm protocol only if one of three variables names a terminal that has it.
+/// This is the one that our own detection does not read. Call it before any other thread starts.
 #[expect(unsafe_code, reason = "the environment is the only way to tell viuer")]
 pub fn allow_iterm() {
     // SAFETY: the caller has started no thread that could read the environment.

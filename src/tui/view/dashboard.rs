@@ -1,5 +1,6 @@
 //! The Dashboard: the data large on the left, and the run's figures on the right.
 
+use perceptui::data::picture::mobilenet::{OFFER, SHORT_OFFER};
 use perceptui::model::ModelKind;
 use perceptui::text::{exact, percent};
 use perceptui::train::{Knob, Settings};
@@ -81,8 +82,14 @@ fn curves_and_confusion(
     }
     let (set, assessment) =
         if look.data.test.is_empty() { ("training", &look.of_shown) } else { ("test", &look.test) };
+    let mut offer = Line::default();
+    if look.data.is_raw_photos() {
+        let words = if usize::from(area.width) >= OFFER.len() + 6 { OFFER } else { SHORT_OFFER };
+        offer.extend([Span::styled("F ", theme.accent()), Span::styled(words, theme.muted())]);
+    }
     let block = panel(theme, format!("Confusion, {set}"))
-        .title(caption(Line::styled("predicted →", theme.muted())).right_aligned());
+        .title(caption(Line::styled("predicted →", theme.muted())).right_aligned())
+        .title_bottom(caption(offer));
     Matrix { confusion: &assessment.confusion, classes: &look.data.classes, cursor: None, theme }
         .render(block.inner(matrix), buffer);
     block.render(matrix, buffer);

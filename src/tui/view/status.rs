@@ -1,6 +1,5 @@
 //! The one quiet line above the footer: what a key did, or what would help the run.
 
-use perceptui::data::picture::mobilenet::OFFER;
 use perceptui::model::ModelKind;
 use perceptui::text::{counted, exact};
 use perceptui::train::{Advice, Knob, OPTIMISTIC};
@@ -45,7 +44,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
         _ => {
             let live = experiment.live.as_ref()?;
             let advice = live.snapshot.advice.map(|advice| (advise(advice, experiment), theme.notice()));
-            advice.or_else(|| Some((explain(experiment, live)?, theme.muted())))
+            advice.or_else(|| Some((explain(live)?, theme.muted())))
         }
     }
 }
@@ -55,16 +54,13 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
     let to_mlp = if kind.next() == ModelKind::Mlp { "m tries" } else { "m, twice, tries" };
     match advice {
         Advice::Memorised | Advice::Overfits if data.is_raw_photos() => {
-            "it has only memorised pixels: F tries pretrained features (15 MB download)".into()
+            "it has only memorised pixels: F tries pretrained features instead".into()
         }
         Advice::Memorised | Advice::Overfits if kind == ModelKind::Perceptron => {
             "it does far worse on the test set: o chooses logistic, with L2".into()
         }
         Advice::Memorised | Advice::Overfits => {
             "it does far worse on the test set, so it overfits: o raises L2".into()
-        }
-        Advice::Swings if data.is_raw_photos() => {
-            "the cost swings: - lowers the rate · F: pretrained features (15 MB download)".into()
         }
         Advice::Swings => "the cost swings: - lowers the rate".into(),
         Advice::NoLine => format!("no line separates these classes: {to_mlp} a hidden layer"),
@@ -79,7 +75,7 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
     }
 }
 
-fn explain(experiment: &Experiment, Live { snapshot, .. }: &Live) -> Option<String> {
+fn explain(Live { snapshot, .. }: &Live) -> Option<String> {
     let state = &snapshot.run().state;
     match (snapshot.cursor, state.converged_at) {
         (Some(cursor), _) if cursor.reached < cursor.iteration => {
@@ -90,6 +86,6 @@ fn explain(experiment: &Experiment, Live { snapshot, .. }: &Live) -> Option<Stri
             "converged after {}: a rate only scales the weights, not the line",
             counted(state.updates as usize, "update")
         )),
-        _ => experiment.look.data.is_raw_photos().then(|| format!("F: {OFFER}")),
+        _ => None,
     }
 }

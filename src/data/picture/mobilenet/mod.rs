@@ -22,6 +22,7 @@ pub const SIDE: u32 = 224;
 pub const FEATURES: usize = 1280;
 /// The way out for photos, as the screen and the summary offer it.
 pub const OFFER: &str = "pretrained features do far better on photos (15 MB download)";
+pub const SHORT_OFFER: &str = "pretrained features (15 MB download)";
 
 /// The mean and deviation of each colour in `ImageNet`.
 const COLOURS: [(f32, f32); 3] = [(0.485, 0.229), (0.456, 0.224), (0.406, 0.225)];
