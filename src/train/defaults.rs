@@ -66,8 +66,8 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
     let updates_a_pass = samples.div_ceil(batch.size(samples));
     let l2 = choices.l2.unwrap_or(match profile {
         _ if is_perceptron => 0.0,
-        // The strength that scikit-learn starts from; a hidden layer needs more restraint.
-        Profile::Table => round_down(if is_mlp { 4.0 } else { 1.0 } / samples as f64),
+        // A little weaker than scikit-learn's 1 / samples; a hidden layer needs more restraint.
+        Profile::Table => round_down(if is_mlp { 4.0 } else { 0.4 } / samples as f64),
         Profile::Pretrained => 0.01,
         _ => 0.0,
     });
