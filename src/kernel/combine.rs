@@ -9,6 +9,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 use pulp::{Simd, WithSimd};
 
 use super::skipping::{GROUP, MOST_STEPS, Marks, TILE};
+use super::tile::Tile;
 use super::{PAD, Start, row_stride};
 
 /// `factors` may have any strides, so a transposed view costs nothing.
@@ -161,50 +162,25 @@ unsafe fn dense<S: Simd>(simd: S, at: Corner, (height, width): (usize, usize), d
 /// # Safety
 /// That part of the result must exist, with its start, and the factors and the row of each step.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
 unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(
     simd: S,
     at: Corner,
     steps: impl Iterator<Item = usize>,
 ) -> (usize, usize) {
     const { assert!(PAD.is_multiple_of(S::F32_LANES)) };
-    let mut sums = [[simd.splat_f32s(0.0); WIDE]; TALL];
     // SAFETY: the caller's promise.
     unsafe {
-        if let Some((start, stride)) = at.start {
-            for i in 0..TALL {
-                for j in 0..WIDE {
-                    sums[i][j] = start.add(i * stride).cast::<S::f32s>().add(j).read_unaligned();
-                }
-            }
-        }
+        let mut tile: Tile<S, TALL, WIDE> = match at.start {
+            Some((start, stride)) => Tile::read(simd, |i| start.add(i * stride)),
+            None => Tile::zeros(simd),
+        };
         for k in steps {
-            let row = |j: usize| at.rows.0.add(k * at.rows.1).cast::<S::f32s>().add(j).read_unaligned();
-            let factor = |i: usize| *at.factors.0.add(k * at.factors.2 + i * at.factors.1);
-            // The shorter side is held in registers, which just fit beside the sums.
-            if TALL < WIDE {
-                let mut factors = [simd.splat_f32s(0.0); TALL];
-                for i in 0..TALL {
-                    factors[i] = simd.splat_f32s(factor(i));
-                }
-                for j in 0..WIDE {
-                    for i in 0..TALL {
-                        sums[i][j] = simd.mul_add_e_f32s(factors[i], row(j), sums[i][j]);
-                    }
-                }
-            } else {
-                for i in 0..TALL {
-                    for j in 0..WIDE {
-                        sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(factor(i)), row(j), sums[i][j]);
-                    }
-                }
-            }
+            tile.add(
+                |i| *at.factors.0.add(k * at.factors.2 + i * at.factors.1),
+                at.rows.0.add(k * at.rows.1),
+            );
         }
-        for i in 0..TALL {
-            for j in 0..WIDE {
-                at.out.0.add(i * at.out.1).cast::<S::f32s>().add(j).write_unaligned(sums[i][j]);
-            }
-        }
+        tile.write(|i| at.out.0.add(i * at.out.1));
     }
     (TALL, WIDE)
 }

@@ -9,11 +9,13 @@
 #![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
 
 mod combine;
+pub mod conv;
 mod dots;
 pub mod math;
 mod skipping;
 #[cfg(test)]
 mod tests;
+mod tile;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 

@@ -8,7 +8,7 @@ pub const TILE: usize = 3;
 /// The rows that are looked at in one go.
 pub const GROUP: usize = 16 * TILE;
 pub const MOST_STEPS: usize = 256;
-const WORD: usize = u32::BITS as usize;
+pub const WORD: usize = u32::BITS as usize;
 
 /// For each byte, the places of its set bits, one to a byte.
 const PLACES: [u64; 256] = {
@@ -39,6 +39,16 @@ fn marked<S: Simd>(simd: S, factors: S::u32s, bits: S::u32s) -> S::u32s {
     simd.select_u32s(simd.equal_u32s(factors, zero), zero, bits)
 }
 
+/// A bit for each value that is not zero.
+#[inline(always)]
+pub fn nonzero<S: Simd>(simd: S, values: &[u32; WORD]) -> u32 {
+    let mut lanes = simd.splat_u32s(0);
+    for (&values, &bits) in S::as_simd_u32s(values).0.iter().zip(S::as_simd_u32s(&BITS).0) {
+        lanes = simd.or_u32s(lanes, marked(simd, values, bits));
+    }
+    bytemuck::cast_slice::<_, u32>(&[lanes]).iter().fold(0, |word, lane| word | lane)
+}
+
 impl Marks {
     /// `factors` has at most [`GROUP`] rows and [`MOST_STEPS`] columns, and one of its axes is contiguous.
     #[inline(always)]
@@ -48,12 +58,7 @@ impl Marks {
             for (row, factors) in super::rows(factors).enumerate() {
                 let (words, tail) = bytemuck::cast_slice::<f32, u32>(factors).as_chunks::<WORD>();
                 for (marks, factors) in marks.iter_mut().zip(words) {
-                    let mut lanes = simd.splat_u32s(0);
-                    for (&factors, &bits) in S::as_simd_u32s(factors).0.iter().zip(S::as_simd_u32s(&BITS).0) {
-                        lanes = simd.or_u32s(lanes, marked(simd, factors, bits));
-                    }
-                    marks[row] =
-                        bytemuck::cast_slice::<_, u32>(&[lanes]).iter().fold(0, |word, lane| word | lane);
+                    marks[row] = nonzero(simd, factors);
                 }
                 // A short last word is not worth looking into.
                 if !tail.is_empty() {

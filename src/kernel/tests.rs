@@ -9,7 +9,7 @@ use super::dots::Dots;
 use super::*;
 use crate::random::{Purpose, generator};
 
-fn instruction_sets() -> Vec<Arch> {
+pub(super) fn instruction_sets() -> Vec<Arch> {
     let mut sets = vec![Arch::Scalar, Arch::new()];
     #[cfg(target_arch = "x86_64")]
     sets.extend(pulp::x86::V3::try_new().map(Arch::V3));

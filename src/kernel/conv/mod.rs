@@ -1,0 +1,89 @@
+//! Convolutions of square pictures: `y = max(floor, bias + Σ weight × x)`, over each pixel's patch.
+//!
+//! Each is laid out once for its shapes, with its weights in the order that it reads them.
+
+mod depthwise;
+mod full;
+mod patches;
+mod plane;
+#[cfg(test)]
+mod tests;
+
+use ndarray::ArrayView4;
+
+use self::depthwise::Depthwise;
+use self::full::Full;
+pub use self::plane::{Plane, Shape};
+
+pub struct Filter<'a> {
+    /// By output channel, input channel, line and column. One input channel makes it depthwise.
+    pub weights: ArrayView4<'a, f32>,
+    pub bias: Vec<f32>,
+    pub stride: usize,
+    pub finish: Finish,
+}
+
+/// What becomes of the sums.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Finish {
+    Store,
+    Relu,
+    /// They are added to what the output holds.
+    Add,
+}
+
+impl Filter<'_> {
+    fn size(&self) -> usize {
+        self.weights.dim().2
+    }
+
+    fn output(&self, input: Shape) -> Shape {
+        let side = input.side.div_ceil(self.stride);
+        Shape { side, channels: self.bias.len(), is_sparse: self.finish == Finish::Relu }
+    }
+}
+
+pub enum Conv {
+    Full(Full),
+    Depthwise(Depthwise),
+}
+
+impl Conv {
+    pub fn new(filter: &Filter, input: Shape) -> Self {
+        if filter.weights.dim().1 == 1 {
+            Self::Depthwise(Depthwise::new(filter, input))
+        } else {
+            Self::Full(Full::new(filter, input))
+        }
+    }
+
+    pub fn output(&self) -> Shape {
+        match self {
+            Self::Full(conv) => conv.output,
+            Self::Depthwise(conv) => conv.output,
+        }
+    }
+
+    /// Only the border of `input` is written.
+    pub fn apply(&self, input: &mut Plane, output: &mut Plane) {
+        pulp::Arch::new().dispatch(Apply { conv: self, input, output });
+    }
+}
+
+struct Apply<'a> {
+    conv: &'a Conv,
+    input: &'a mut Plane,
+    output: &'a mut Plane,
+}
+
+impl pulp::WithSimd for Apply<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, simd: S) {
+        match self.conv {
+            Conv::Full(conv) => conv.apply(simd, self.input, self.output),
+            Conv::Depthwise(conv) => conv.apply(simd, self.input, self.output),
+        }
+    }
+}
