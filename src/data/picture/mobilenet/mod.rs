@@ -62,7 +62,6 @@ impl MobileNet {
                         conv.apply(if index == 0 { trunk } else { latest }, spare);
                         (latest, spare) = (spare, latest);
                     }
-                    //T
                 }
                 if !block.is_residual {
                     (trunk, latest) = (latest, trunk);
@@ -88,10 +87,20 @@ fn normalise(picture: &RgbImage, plane: &mut Plane) {
     const RUN: usize = 3 * kernel::PAD;
     let scales: [f32; RUN] = std::array::from_fn(|place| 1.0 / (255.0 * COLOURS[place % 3].1));
     let shifts: [f32; RUN] = std::array::from_fn(|place| COLOURS[place % 3].0 / COLOURS[place % 3].1);
-    for (line, bytes) in plane.pixels(INPUT).outer_iter_mut().zip(picture.chunks(3 * INPUT.side)) {
-        let line = line.into_slice().expect("a line is contiguous");
-        for (colours, bytes) in line.as_chunks_mut::<RUN>().0.iter_mut().zip(bytes.as_chunks::<RUN>().0) {
-            *colours = std::array::from_fn(|place| f32::from(bytes[place]) * scales[place] - shifts[place]);
-        }
-    }
+    let mut pixels = plane.pixels(INPUT);
+    kernel::vectorised(
+        #[inline(always)]
+        || {
+            for (line, bytes) in pixels.outer_iter_mut().zip(picture.chunks(3 * INPUT.side)) {
+                let line = line.into_slice().expect("a line is contiguous");
+                for (colours, bytes) in
+                    line.as_chunks_mut::<RUN>().0.iter_mut().zip(bytes.as_chunks::<RUN>().0)
+                {
+                    for place in 0..RUN {
+                        colours[place] = f32::from(bytes[place]) * scales[place] - shifts[place];
+                    }
+                }
+            }
+        },
+    );
 }
