@@ -15,6 +15,7 @@ pub mod data;
 pub mod error;
 pub mod files;
 pub mod kernel;
+pub mod ladder;
 pub mod model;
 pub mod random;
 pub mod store;

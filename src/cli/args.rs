@@ -20,7 +20,8 @@ Examples:
 
 /// Train a classifier in the terminal, watch it learn, and see what it got wrong
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES, max_term_width = 100, disable_help_flag = true, disable_help_subcommand = true)]
+#[command(version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(disable_help_flag = true, disable_help_subcommand = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -28,7 +29,8 @@ pub struct Cli {
     #[arg(long, value_name = "N", hide_short_help = true)]
     pub seed: Option<u64>,
     /// Threads to use [default: every core]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), hide_short_help = true)]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(hide_short_help = true)]
     pub threads: Option<u16>,
     /// Print help
     #[arg(short, long, global = true, action = ArgAction::HelpShort, hide_short_help = true)]

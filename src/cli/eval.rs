@@ -39,7 +39,12 @@ pub fn run(args: &args::Eval) -> Result<()> {
     }
     if args.json {
         let rows: Vec<Vec<u32>> = confusion.0.outer_iter().map(|row| row.to_vec()).collect();
-        let mut fields = json!({ "accuracy": confusion.accuracy(), "samples": confusion.samples(), "classes": classes, "confusion": rows });
+        let mut fields = json!({
+            "accuracy": confusion.accuracy(),
+            "samples": confusion.samples(),
+            "classes": classes,
+            "confusion": rows,
+        });
         let uncorrected =
             outcome.uncorrected_accuracy.map(|accuracy| ("uncorrected_accuracy", accuracy.into()));
         for (name, value) in report::confusion_fields(confusion)

@@ -42,7 +42,8 @@ pub struct ReadFlags {
     #[arg(long, value_name = "CHAR", value_parser = separator, hide_short_help = true)]
     separator: Option<u8>,
     /// Whether a table's first row names its columns
-    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true, hide_short_help = true)]
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(hide_possible_values = true, hide_short_help = true)]
     header: Option<bool>,
     /// A table's decimal mark
     #[arg(long, value_name = "MARK", value_parser = one_of::<Decimal>(), hide_short_help = true)]
@@ -109,7 +110,8 @@ pub struct DataFlags {
     #[arg(long, value_name = "COLUMN|folder", hide_short_help = true)]
     group: Option<String>,
     /// Further inputs made from a table's two
-    #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = one_of::<Derived>(), hide_short_help = true)]
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = one_of::<Derived>())]
+    #[arg(hide_short_help = true)]
     inputs: Vec<Derived>,
     /// How far generated points stray, from 0 to 1
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true, hide_short_help = true)]
@@ -221,7 +223,7 @@ pub struct OutputFlags {
     pub out: Option<PathBuf>,
     /// Plain text instead of the dashboard
     #[arg(long)]
-    pub(super) headless: bool,
+    pub headless: bool,
     /// One JSON object a line instead of the dashboard
     #[arg(long)]
     pub json: bool,
@@ -248,7 +250,8 @@ impl OutputFlags {
 #[command(next_help_heading = "Terminal")]
 pub struct TerminalFlags {
     /// How to draw pictures
-    #[arg(long, value_name = "HOW", value_parser = one_of::<Images>(), default_value = "auto", hide_short_help = true)]
+    #[arg(long, value_name = "HOW", value_parser = one_of::<Images>(), default_value = "auto")]
+    #[arg(hide_short_help = true)]
     images: Images,
     /// Open the dashboard paused
     #[arg(long, hide_short_help = true)]
@@ -257,7 +260,8 @@ pub struct TerminalFlags {
     #[arg(long, hide_short_help = true)]
     ascii: bool,
     /// The most frames a second
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=240), default_value_t = 30, hide_short_help = true)]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=240))]
+    #[arg(default_value_t = 30, hide_short_help = true)]
     fps: u32,
 }
 

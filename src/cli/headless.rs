@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use perceptui::ladder;
 use perceptui::model::Tally;
 use perceptui::store::{Keeper, Summary};
 use perceptui::text::{cost, percent};
-use perceptui::train::{Reach, State, Trainer, step_along_ladder};
+use perceptui::train::{Reach, State, Trainer};
 use serde_json::json;
 
 use super::flags::OutputFlags;
@@ -63,9 +64,7 @@ pub fn run(mut trainer: Trainer, keeper: Keeper, flags: &OutputFlags, clock: Clo
     watch::interrupt_on_hangup();
     let mut keeper = keeper.for_model_at(flags.out.as_deref());
     let iterations = trainer.state().settings.iterations;
-    let every = flags
-        .report_every
-        .unwrap_or_else(|| step_along_ladder(iterations as f64 / 9.99, false).max(1.0) as u64);
+    let every = flags.report_every.unwrap_or_else(|| ladder::stride(iterations, 10));
     let mut printed = Ok(());
     drive(&mut trainer, &mut keeper, |trainer| {
         let iteration = trainer.state().position.iteration;

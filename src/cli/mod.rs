@@ -91,10 +91,9 @@ fn run(cli: Cli) -> Result<()> {
 fn open_model(name: &Path) -> Result<Model> {
     let run = Runs::of_user().ok().and_then(|runs| runs.find(name.to_str()?));
     match run {
-        _ if name.is_file() => Ok(Model::read(name)?),
-        Some(run) => Ok(Model::read(&run)?),
-        None if name.exists() => Ok(Model::read(name)?),
-        None => {
+        Some(run) if !name.is_file() => Ok(Model::read(&run)?),
+        _ if name.exists() => Ok(Model::read(name)?),
+        _ => {
             let remedy = "`perceptui train --out` writes a model, and `perceptui runs` lists the runs";
             Err(Error::Input(format!(
                 "{}: there is no such model file or saved run; {remedy}",

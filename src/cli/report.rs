@@ -2,10 +2,11 @@
 
 use anyhow::{Result, bail};
 use perceptui::data::picture::mobilenet::OFFER;
+use perceptui::ladder;
 use perceptui::model::ModelKind;
 use perceptui::store::Summary;
 use perceptui::text::{cost, counted, exact, grouped, percent, some_of};
-use perceptui::train::{Advice, Confusion, Knob, interval, step_along_ladder};
+use perceptui::train::{Advice, Confusion, Knob, interval};
 use serde_json::{Value, json};
 
 use super::repeat;
@@ -103,7 +104,7 @@ pub fn text(summary: &Summary) -> Vec<String> {
 pub fn remarks(summary: &Summary) -> Vec<String> {
     let Summary { data, state, outcome, .. } = summary;
     let advice = Advice::all(state, data, outcome.train.accuracy(), &outcome.test.confusion);
-    let lower = exact(step_along_ladder(state.current(Knob::Lr), false));
+    let lower = exact(ladder::step(state.current(Knob::Lr), false));
     let remedy = match () {
         () if data.is_raw_photos() => "",
         () if state.settings.model == ModelKind::Perceptron => "; try more samples, or --model logistic",

@@ -1,8 +1,9 @@
 //! The settings that suit a data set, for whatever the user has not chosen.
 
-use super::{Batch, Choices, Hidden, Optimizer, Settings, step_along_ladder};
+use super::{Batch, Choices, Hidden, Optimizer, Settings};
 use crate::data::picture::Features;
 use crate::data::{Builtin, Dataset};
+use crate::ladder::round_down;
 use crate::model::{Activation, Init, ModelKind};
 
 /// The kinds of data that train differently.
@@ -28,11 +29,6 @@ impl Profile {
             (_, None) => Self::Table,
         }
     }
-}
-
-/// The highest of 1, 2, 5, 10 that is not above `value`.
-fn round_down(value: f64) -> f64 {
-    step_along_ladder(value * 1.001, false)
 }
 
 pub fn fill(choices: &Choices, data: &Dataset) -> Settings {

@@ -24,7 +24,7 @@ pub use course::Course;
 pub use history::{Curves, History, Point, Series};
 pub use metrics::{Assessment, Confusion, Merit, OPTIMISTIC, Outcome, interval};
 pub use optimizer::Optimizer;
-pub use settings::{Batch, Choices, Hidden, MOST_ITERATIONS, Settings, check_rate, step_along_ladder};
+pub use settings::{Batch, Choices, Hidden, MOST_ITERATIONS, Settings, check_rate};
 pub use state::State;
 pub use timeline::Timeline;
 pub use trainer::{Reach, Trainer};

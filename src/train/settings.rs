@@ -10,7 +10,7 @@ use crate::Result;
 use crate::data::{Dataset, memory};
 use crate::error::refuse;
 use crate::model::{Activation, Init, ModelKind, output_units};
-use crate::text::{counted, significant};
+use crate::text::counted;
 
 pub const MOST_ITERATIONS: u64 = 1_000_000_000;
 const MOST_LAYERS: usize = 16;
@@ -243,13 +243,4 @@ impl Settings {
         ];
         all.into_iter().filter(|(applies, ..)| *applies).map(|(_, flag, value)| (flag, value)).collect()
     }
-}
-
-/// The next value above or below along 1, 2, 5, 10.
-pub fn step_along_ladder(value: f64, up: bool) -> f64 {
-    let decade = value.log10().floor() as i32;
-    let rung = |power: i32, digit: f64| significant(digit * 10_f64.powi(power), 1).parse().unwrap_or(value);
-    let mut rungs =
-        (decade - 1..=decade + 1).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| rung(power, digit)));
-    if up { rungs.find(|&rung| rung > value) } else { rungs.rfind(|&rung| rung < value) }.unwrap_or(value)
 }

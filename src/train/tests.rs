@@ -282,18 +282,6 @@ fn a_diverged_run_keeps_weights_that_work() {
 }
 
 #[test]
-fn the_ladder_steps_along_one_two_five() {
-    let texts = |up: bool, from: f64| {
-        std::iter::successors(Some(from), |&rate| Some(step_along_ladder(rate, up)))
-            .take(5)
-            .map(crate::text::exact)
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(texts(true, 0.03), ["0.03", "0.05", "0.1", "0.2", "0.5"]);
-    assert_eq!(texts(false, 0.001), ["0.001", "0.0005", "0.0002", "0.0001", "0.00005"]);
-}
-
-#[test]
 fn held_out_folds_find_flipped_labels() {
     let mut data = (*builtin(Builtin::Penguins, 0).data).clone();
     let flipped: Vec<usize> = (0..data.train.len()).step_by(23).collect();

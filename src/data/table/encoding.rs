@@ -1,48 +1,18 @@
 //! Turning rows into inputs: numbers scaled, categories one-hot, missing cells filled with the mean.
 
-use std::f32::consts::PI;
-
 use foldhash::HashMap;
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
 
 use super::cell::{Cell, Meaning};
+use super::derived::Derived;
+use super::oddities::Oddities;
 use super::sheet::{Heading, Table};
 use crate::Result;
 use crate::data::memory;
 use crate::error::refuse;
 use crate::text::{class_key, counted, some_of, tidy};
-
-/// Further inputs made from a table's two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Derived {
-    Squares,
-    Product,
-    Sines,
-}
-
-impl Derived {
-    fn values(self, x: f32, y: f32) -> impl Iterator<Item = f32> {
-        let (first, second) = match self {
-            Self::Squares => (x * x, Some(y * y)),
-            Self::Product => (x * y, None),
-            Self::Sines => ((PI * x).sin(), Some((PI * y).sin())),
-        };
-        std::iter::once(first).chain(second)
-    }
-
-    fn names(self, x: &str, y: &str) -> Vec<String> {
-        match self {
-            Self::Squares => vec![format!("{x}²"), format!("{y}²")],
-            Self::Product => vec![format!("{x} × {y}")],
-            Self::Sines => vec![format!("sin π{x}"), format!("sin π{y}")],
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -267,57 +237,5 @@ impl Encoding {
             }
         }
         oddities
-    }
-}
-
-/// The cells that had to be filled in.
-#[derive(Debug, Default)]
-pub struct Oddities {
-    missing: usize,
-    strays: Examples,
-    unseen: Examples,
-}
-
-#[derive(Debug, Default)]
-struct Examples {
-    count: usize,
-    first: Option<String>,
-}
-
-impl Examples {
-    fn add(&mut self, example: impl FnOnce() -> String) {
-        self.count += 1;
-        self.first.get_or_insert_with(example);
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.count += other.count;
-        self.first = self.first.take().or(other.first);
-    }
-}
-
-impl Oddities {
-    pub fn merge(&mut self, other: Self) {
-        self.missing += other.missing;
-        self.strays.merge(other.strays);
-        self.unseen.merge(other.unseen);
-    }
-
-    pub fn notes(self) -> impl Iterator<Item = String> {
-        let describe = |examples: Examples, noun: &str, rest: &str| {
-            Some(format!(
-                "took {} {rest} as missing, first {}",
-                counted(examples.count, noun),
-                examples.first?
-            ))
-        };
-        [
-            (self.missing > 0)
-                .then(|| format!("filled {} with the training mean", counted(self.missing, "missing cell"))),
-            describe(self.strays, "word", "among numbers"),
-            describe(self.unseen, "cell", "of an unseen or rare category"),
-        ]
-        .into_iter()
-        .flatten()
     }
 }

@@ -2,18 +2,22 @@
 
 mod blocks;
 mod cell;
+mod derived;
 pub(super) mod duplicates;
 mod encoding;
 pub(super) mod label;
 mod layout;
 mod learn;
+mod oddities;
 mod profile;
 mod reader;
 mod sheet;
 
 pub use cell::Decimal;
-pub use encoding::{Column, Derived, Encoding, Kind, Oddities, scaled};
+pub use derived::Derived;
+pub use encoding::{Column, Encoding, Kind, scaled};
 pub use layout::Dialect;
 pub(super) use learn::Training;
+pub use oddities::Oddities;
 pub use reader::TableReader;
 pub use sheet::{Heading, Table};

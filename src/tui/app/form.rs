@@ -8,9 +8,10 @@ use crossterm::event::{KeyCode, KeyEvent};
 use perceptui::data::picture::Features;
 use perceptui::data::table::Derived;
 use perceptui::data::{DataSpec, Dataset};
+use perceptui::ladder;
 use perceptui::model::{Activation, ModelKind};
 use perceptui::text::exact;
-use perceptui::train::{Choices, Optimizer, Settings, step_along_ladder};
+use perceptui::train::{Choices, Optimizer, Settings};
 use strum::VariantArray;
 
 use super::prompt::Line;
@@ -254,10 +255,8 @@ impl Field {
         }
         let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
         match (self.flag, number) {
-            ("lr", number) => exact(step_along_ladder(number.unwrap_or(0.01), up)),
-            ("iterations", number) => {
-                (step_along_ladder(number.unwrap_or(1.0), up) as u64).max(1).to_string()
-            }
+            ("lr", number) => exact(ladder::step(number.unwrap_or(0.01), up)),
+            ("iterations", number) => (ladder::step(number.unwrap_or(1.0), up) as u64).max(1).to_string(),
             _ => text.parse::<u64>().unwrap_or(0).saturating_add_signed(if up { 1 } else { -1 }).to_string(),
         }
     }

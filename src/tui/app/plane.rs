@@ -99,8 +99,7 @@ impl Plane {
     pub fn move_probe(&mut self, step: Move) {
         let axis = usize::from(matches!(step, Move::Up | Move::Down));
         let range = self.axes()[axis].range;
-        let stride =
-            perceptui::train::step_along_ladder((range.high - range.low) / PROBE_STEPS * 1.01, false);
+        let stride = perceptui::ladder::round_down((range.high - range.low) / PROBE_STEPS);
         if let Some(probe) = &mut self.probe {
             let steps = (probe[axis] / stride).round()
                 + if matches!(step, Move::Up | Move::Right) { 1.0 } else { -1.0 };

@@ -2,8 +2,9 @@
 
 use perceptui::data::DataSpec;
 use perceptui::data::picture::Features;
+use perceptui::ladder;
 use perceptui::text::{exact, grouped};
-use perceptui::train::{Choices, Knob, MOST_ITERATIONS, Settings, step_along_ladder};
+use perceptui::train::{Choices, Knob, MOST_ITERATIONS, Settings};
 
 use super::{App, Form, Live, Popup, Prompt};
 use crate::tui::Plan;
@@ -44,7 +45,7 @@ impl Live {
             Steer::StepIteration => (Command::StepIteration, None),
             Steer::StepUpdate => (Command::StepUpdate, None),
             Steer::Rate(up) => {
-                let rate = step_along_ladder(controls.rate, up);
+                let rate = ladder::step(controls.rate, up);
                 if !RATES.contains(&rate) && (rate > *RATES.end()) == up {
                     return Some(format!("rate {} is as far as the keys go", exact(controls.rate)));
                 }
@@ -53,7 +54,7 @@ impl Live {
             }
             Steer::Iterations(up) => {
                 let least = if self.starting.is_some() { 1 } else { state.position.shown().max(1) };
-                let iterations = (step_along_ladder(controls.iterations as f64, up) as u64)
+                let iterations = (ladder::step(controls.iterations as f64, up) as u64)
                     .clamp(least, MOST_ITERATIONS.max(least));
                 if iterations == controls.iterations {
                     return Some(format!(
@@ -110,7 +111,7 @@ impl App {
             Steer::NextModel => self.start(settings.usual_for(settings.model.next()), &data.spec),
             Steer::Rate(up) if has_edits && !is_learning => {
                 self.start(
-                    Choices { rate: Some(step_along_ladder(settings.rate, up)), ..(&settings).into() },
+                    Choices { rate: Some(ladder::step(settings.rate, up)), ..(&settings).into() },
                     &data.spec,
                 );
             }

@@ -1,7 +1,7 @@
 //! Ranges with round ends, and axes with round ticks.
 
+use perceptui::ladder::round_up;
 use perceptui::text::significant;
-use perceptui::train::step_along_ladder;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -20,11 +20,6 @@ enum Kind {
     Whole,
     Percent,
     Logarithmic,
-}
-
-/// The smallest of 1, 2, 5, 10 that is not below `value`.
-fn round_up(value: f64) -> f64 {
-    step_along_ladder(value * 0.999, true)
 }
 
 impl Range {

@@ -1,10 +1,10 @@
 //! What a worker can be told, and how its session obeys.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use perceptui::store::Model;
+use perceptui::ladder;
 use perceptui::text::exact;
-use perceptui::train::{Knob, Settings, Trainer, step_along_ladder};
+use perceptui::train::{Knob, Settings, Trainer};
 
 use super::session::{Goal, Rewind, Sweep};
 use super::{Pace, Session};
@@ -168,10 +168,7 @@ impl Session {
 
     fn seek(&mut self, forward: bool) {
         let head = self.runs[self.current].trainer.state();
-        let (newest, stride) = (
-            head.position.shown(),
-            step_along_ladder(head.settings.iterations as f64 / 49.9, false).max(1.0) as u64,
-        );
+        let (newest, stride) = (head.position.shown(), ladder::stride(head.settings.iterations, 50));
         let from = self.rewind.as_ref().map_or(newest, |rewind| rewind.iteration);
         let iteration =
             if forward { (from / stride + 1) * stride } else { from.saturating_sub(1) / stride * stride };
@@ -203,9 +200,9 @@ impl Session {
             return self.tell("the sweep is stopped");
         }
         let (settings, course) = (self.viewed().state().current_settings(), self.viewed().course().clone());
-        let lowest = (0..SWEPT_BELOW).fold(settings.rate, |rate, _| step_along_ladder(rate, false));
-        let rates = std::iter::successors(Some(lowest), |&rate| Some(step_along_ladder(rate, true)))
-            .take(SWEPT_RATES);
+        let lowest = (0..SWEPT_BELOW).fold(settings.rate, |rate, _| ladder::step(rate, false));
+        let rates =
+            std::iter::successors(Some(lowest), |&rate| Some(ladder::step(rate, true))).take(SWEPT_RATES);
         let waiting = rates.skip(1).map(|rate| Settings { rate, ..settings.clone() }).collect();
         self.start(Trainer::new(&course, Settings { rate: lowest, ..settings }, Vec::new()));
         self.paused = false;
@@ -222,23 +219,5 @@ impl Session {
             self.switch_to(place);
             self.paused = true;
         }
-    }
-
-    /// Writes the viewed weights as a model, and says how that went.
-    pub(super) fn write(&mut self, path: &Path) {
-        let (trainer, mark) = (self.viewed(), self.mark());
-        let (state, data) = (trainer.state(), &trainer.course().data);
-        if state.diverged {
-            return self.tell("a run that diverged is not written: - tries a lower rate");
-        }
-        let report = format!("wrote {} at iteration {}", path.display(), state.position.shown());
-        if let Err(cause) = Model::new(trainer.network(), state, data).write(path) {
-            return self.tell(cause.to_string());
-        }
-        match &mut self.out {
-            Some((out, written)) if out == path => *written = Some(mark),
-            _ => self.remarks.push(report.clone()),
-        }
-        self.tell(report);
     }
 }

@@ -2,7 +2,9 @@
 
 mod commands;
 mod pace;
+mod publishing;
 mod run;
+mod saving;
 mod session;
 mod snapshot;
 

@@ -6,13 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use perceptui::model::Network;
-use perceptui::store::{Keeper, Summary};
-use perceptui::train::{Advice, Knob, Position, Reach, Settings, Timeline, Trainer};
+use perceptui::store::Keeper;
+use perceptui::train::{Position, Reach, Settings, Timeline, Trainer};
 
 use super::pace::Schedule;
 use super::run::Run;
-use super::snapshot::Cursor;
-use super::{Command, Controls, Look, Pace, Snapshot, Update};
+use super::{Command, Look, Pace, Update};
 
 /// How long the worker goes without looking for commands.
 const SLICE: Duration = Duration::from_millis(8);
@@ -57,9 +56,9 @@ pub struct Session {
     /// Where `--out` wants the model, and the run and place that was last written there.
     pub(super) out: Option<(PathBuf, Option<(usize, Position)>)>,
     /// The newest look, the run and place it is of, and when there will be time for another.
-    look: Option<(Arc<Look>, (usize, Position), Instant)>,
-    message: (u64, String),
-    save_failure: Option<String>,
+    pub(super) look: Option<(Arc<Look>, (usize, Position), Instant)>,
+    pub(super) message: (u64, String),
+    pub(super) save_failure: Option<String>,
     pub(super) remarks: Vec<String>,
 }
 
@@ -116,7 +115,7 @@ impl Session {
         })
     }
 
-    fn is_working(&self) -> bool {
+    pub(super) fn is_working(&self) -> bool {
         let is_training = self.rewind.is_none()
             && self.viewed().state().is_running()
             && (!self.paused || self.goal.is_some());
@@ -207,26 +206,6 @@ impl Session {
         self.save();
     }
 
-    fn save(&mut self) {
-        if let Some(saved) = self.run().save() {
-            self.save_failure = saved.err().map(|cause| format!("the run was not saved: {cause}"));
-        }
-    }
-
-    /// Writes the first run that finishes to the place that `--out` names. A later one may be worse,
-    /// so it takes a key.
-    pub(super) fn deliver(&mut self) {
-        let (state, mark) = (self.viewed().state(), self.mark());
-        let is_due = |written: &Option<(usize, Position)>| {
-            written.is_none_or(|(number, at)| number == mark.0 && at < mark.1)
-        };
-        if let Some((path, _)) =
-            self.out.clone().filter(|(_, written)| state.is_finished() && is_due(written))
-        {
-            self.write(&path);
-        }
-    }
-
     /// Which run is on show, and where in it.
     pub(super) fn mark(&self) -> (usize, Position) {
         (self.runs[self.current].info.number, self.viewed().state().position)
@@ -260,101 +239,5 @@ impl Session {
         let keeper = Keeper::new(self.saves).for_model_at(unwritten.map(|(path, _)| &**path));
         self.runs.push(Run::new(number, parent, trainer, keeper));
         self.switch_to(self.runs.len() - 1);
-    }
-
-    /// The viewed weights, judged. Unless `at_rest`, an older look serves while a new one would
-    /// take more than a few percent of the training's time.
-    fn look(&mut self, at_rest: bool) -> Arc<Look> {
-        let mark = self.mark();
-        let started = Instant::now();
-        if let Some((look, of, next)) = &self.look {
-            let is_fresh =
-                *of == mark && (look.train.is_some() || !at_rest) && !self.viewed().state().diverged;
-            if is_fresh || (!at_rest && of.0 == mark.0 && started < *next) {
-                return look.clone();
-            }
-        }
-        let trainer =
-            self.rewind.as_mut().map_or(&mut self.runs[self.current].trainer, |rewind| &mut rewind.trainer);
-        let data = trainer.course().data.clone();
-        let look = Arc::new(if at_rest {
-            let outcome = trainer.outcome();
-            Look::new(&data, outcome.network, Some((outcome.train, outcome.test)))
-        } else {
-            Look::new(&data, trainer.network(), None)
-        });
-        let has_spare_time = self.pace != Pace::UNLIMITED
-            && !self.schedule.wait(&self.runs[self.current].trainer, self.pace, started).is_zero();
-        self.look = Some((
-            look.clone(),
-            mark,
-            Instant::now() + started.elapsed() * if has_spare_time { 6 } else { 40 },
-        ));
-        look
-    }
-
-    pub fn snapshot(&mut self) -> Snapshot {
-        let is_working = self.is_working();
-        // The first snapshot is made on the screen's thread, so it is a quick one and another follows.
-        let is_first = self.look.is_none();
-        let look = self.look(!is_working && !is_first);
-        let newest = self.rewind.is_none().then_some(&*look);
-        self.run().describe(newest);
-        let is_replaying = self.is_replaying();
-        let cursor = self.rewind.as_mut().map(|rewind| Cursor {
-            iteration: rewind.iteration,
-            reached: rewind.trainer.state().position.iteration,
-            pass: rewind.trainer.state().last_pass,
-            test: if is_replaying { None } else { rewind.trainer.test() },
-        });
-        self.has_news = is_first;
-        let (state, head) = (self.viewed().state(), self.runs[self.current].trainer.state());
-        let advice = Advice::all(head, &look.data, look.train_accuracy(), &look.test.confusion);
-        Snapshot {
-            commands_obeyed: self.commands_obeyed,
-            controls: Controls {
-                rate: state.current(Knob::Lr),
-                iterations: head.settings.iterations,
-                paused: self.paused,
-                pace: self.pace,
-            },
-            runs: self.runs.iter().map(|run| run.info.clone()).collect(),
-            current: self.current,
-            advice: advice.first().copied().filter(|_| cursor.is_none()),
-            look,
-            cursor,
-            update: self.update.clone(),
-            sweep_left: self.sweep.as_ref().map_or(0, |sweep| sweep.waiting.len() + 1),
-            is_working,
-            out: self.out.as_ref().map(|(path, _)| path.clone()),
-            message: self.message.clone(),
-            save_failure: self.save_failure.clone(),
-        }
-    }
-
-    /// Saves the current run, and says how things were left.
-    pub fn close(mut self) -> (Summary, Vec<String>) {
-        self.rewind = None;
-        // Before the summary's figures, which take a while on large data.
-        self.save();
-        self.deliver();
-        let Run { trainer, mut keeper, info } = self.runs.remove(self.current);
-        let mut summary = Summary::conclude(trainer, &mut keeper);
-        if let Some((path, written)) = self.out {
-            let is_current = written == Some((info.number, summary.state.position));
-            match written {
-                Some((number, at)) if !is_current => self.remarks.push(format!(
-                    "{} holds run {number} of this screen, at iteration {}, not the one above",
-                    path.display(),
-                    at.iteration
-                )),
-                _ => summary.out = Some((path, is_current)),
-            }
-        }
-        let others: Vec<&str> = self.runs.iter().filter_map(|run| run.keeper.name()).collect();
-        if !others.is_empty() {
-            self.remarks.push(format!("also saved: {}", perceptui::text::some_of(others, 12)));
-        }
-        (summary, self.remarks)
     }
 }
