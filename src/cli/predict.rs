@@ -8,7 +8,7 @@ use perceptui::Error;
 use perceptui::data::picture::manifest::Manifest;
 use perceptui::data::picture::{self, Decoder};
 use perceptui::data::table::{Oddities, Table, TableReader};
-use perceptui::data::{self, Origin, Preprocessing, Progress, Samples, Selection, Source, idx, source};
+use perceptui::data::{self, Origin, Preprocessing, Progress, Samples, Selection, Source, idx};
 use perceptui::model::{Inputs, ModelKind, cost};
 use perceptui::store::Model;
 use perceptui::text::{counted, inert};
@@ -74,7 +74,7 @@ impl Predictor<'_> {
                 self.table(TableReader::new("stdin", Box::new(io::stdin()), &dialect)?, Path::new("."))
             }
             Source::Path(path) if is_table => {
-                self.table(source::open_table(path, &dialect)?, perceptui::files::folder_of(path))
+                self.table(TableReader::of(source, &dialect)?, perceptui::files::folder_of(path))
             }
             Source::Path(_) if matches!(self.model.preprocessing, Preprocessing::Table(_)) => {
                 Err(refusal(format!("{source} is not a table, and the model reads tables; give a CSV file")))
@@ -100,12 +100,11 @@ impl Predictor<'_> {
     }
 
     fn table(&mut self, mut reader: TableReader, folder: &Path) -> Result<()> {
-        let kept = self
-            .args
-            .keep
-            .iter()
-            .map(|name| reader.keep_verbatim(name, "--keep"))
-            .collect::<perceptui::Result<Vec<_>>>()?;
+        let kept = self.args.keep.iter().map(|name| reader.column(name, "--keep"));
+        let kept = kept.collect::<perceptui::Result<Vec<_>>>()?;
+        for &column in &kept {
+            reader.keep_verbatim(column);
+        }
         let cells = |table: &Table, row: usize| {
             kept.iter().map(|&column| table.text(row, column).into_owned()).collect()
         };

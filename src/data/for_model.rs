@@ -10,7 +10,7 @@ use super::provenance::Role;
 use super::source::{self, Found, Part};
 use super::table::{Encoding, Table};
 use super::{DataSpec, Dataset, Origin, Preprocessing, Progress, Provenance, Samples};
-use super::{Scale, Scaling, UNLABELLED, Values, split};
+use super::{Scale, Scaling, Source, UNLABELLED, Values, split};
 use crate::Result;
 use crate::error::refuse;
 use crate::text::{counted, some_of};
@@ -43,13 +43,28 @@ pub fn load_for_model(
     if spec.is_generated() {
         (spec.draw, spec.noise) = (Some(known.provenance.draw), known.provenance.noise);
     }
-    let Found { main, test, mut notes } = source::open(&spec, progress)?;
+    let Found { mut main, test, mut notes } = source::open(&spec, progress)?;
+    if let (Part::Files(listing), Source::Path(folder)) = (&mut main, &spec.source)
+        && folder.is_dir()
+    {
+        let name = spec.source.title();
+        let is_class = |labels: &Labels| labels.matched_to(known.classes).1.len() < labels.names.len();
+        let by_folder = Labels::from_words(listing.paths.iter().map(|_| Some(&*name)));
+        if is_class(&by_folder) && !is_class(&listing.labels) {
+            notes = vec![format!("every picture is taken to be \"{name}\", the folder's name")];
+            listing.labels = by_folder;
+        }
+    }
     let (samples, parts, mut skipped) = match (known.preprocessing, main, test) {
         (Preprocessing::Table(encoding), Part::Table(main), test) => {
             encoding.check_positions(&main, known.classes)?;
             let test = test.and_then(|test| if let Part::Table(table) = test { Some(table) } else { None });
-            let (samples, parts) =
-                encode(encoding, [main].into_iter().chain(test).collect(), &spec, &mut notes)?;
+            let (samples, parts) = encode(
+                (encoding, known.classes),
+                [main].into_iter().chain(test).collect(),
+                &spec,
+                &mut notes,
+            )?;
             (samples, parts, 0)
         }
         (Preprocessing::Table(_), ..) => {
@@ -106,7 +121,7 @@ pub fn load_for_model(
 }
 
 fn encode(
-    encoding: &Encoding,
+    (encoding, classes): (&Encoding, &[String]),
     tables: Vec<Table>,
     spec: &DataSpec,
     notes: &mut Vec<String>,
@@ -116,7 +131,7 @@ fn encode(
             Some(name) => Some(table.column(name, "--label")?),
             None => table.matching(&encoding.heading, encoding.label),
         };
-        Ok(column.map_or_else(|| Labels::none(table.rows()), |column| table.labels(column)))
+        Ok(column.map_or_else(|| Labels::none(table.rows()), |column| table.labels_among(column, classes)))
     };
     let labels = tables.iter().map(labels).collect::<Result<_>>()?;
     let (values, oddities) = encoding.encode(&tables)?;
@@ -150,6 +165,9 @@ fn select(
         None if has_whole_test => (with(&|role| role == Role::Test), "that training held out"),
         None if trained.is_empty() => {
             (all.clone().collect(), "(all of them: the model does not know them as its training data)")
+        }
+        None if roles.contains(&Role::Unknown) => {
+            (with(&|role| role == Role::New), "that the model is known not to have been trained on")
         }
         None => (with(&|role| role != Role::Train), "that the model was not trained on"),
     };

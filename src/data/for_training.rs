@@ -178,7 +178,7 @@ fn from_tables(tables: Vec<Table>, spec: &DataSpec) -> Result<Dataset> {
     let mut passed_over = main.columns(&spec.ignore, "--ignore")?;
     passed_over.extend(group);
     let label = table::label::choose(main, named, &passed_over)?;
-    let mut labels = vec![table::label::read(main, label)?];
+    let mut labels = vec![table::label::read(main, label, spec)?];
     check_classes(&labels[0], spec, true)?;
     for test in &tables[1..] {
         let Some(column) = test.matching(&main.heading, label) else {
@@ -188,7 +188,7 @@ fn from_tables(tables: Vec<Table>, spec: &DataSpec) -> Result<Dataset> {
                 main.heading.names[label]
             );
         };
-        labels.push(test.labels(column));
+        labels.push(test.labels_among(column, &labels[0].names));
     }
     passed_over.push(label);
     let telling = table::duplicates::telling_columns(main, &passed_over);

@@ -1,6 +1,6 @@
 //! A [`Dataset`] and where one comes from.
 //!
-//! [`source`] finds what a name or path holds, `collect` reads it with its labels, and then either
+//! `source` finds what a name or path holds, `collect` reads it with its labels, and then either
 //! [`load`] splits it and learns the preprocessing, or [`load_for_model`] applies a model's own.
 
 #![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
@@ -21,7 +21,7 @@ mod progress;
 mod provenance;
 mod samples;
 mod scaling;
-pub mod source;
+mod source;
 mod spec;
 mod split;
 pub mod table;

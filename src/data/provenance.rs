@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -32,6 +33,9 @@ enum Split {
         /// The hashes of a table's training rows, by which they are known after an edit or a sort.
         #[serde(default)]
         rows: String,
+        /// Of a long table, only the hashes up to this are kept.
+        #[serde(default)]
+        highest_row: Option<u32>,
     },
 }
 
@@ -40,24 +44,32 @@ pub(super) enum Role {
     Train,
     Test,
     New,
+    /// A row of a long table that has been edited or sorted.
+    Unknown,
 }
 
 fn fingerprint(samples: &Samples, count: usize) -> String {
     format!("{:016x}", xxh3_64(samples.values.raw(0..count)))
 }
 
-fn row_hash(samples: &Samples, row: usize) -> [u8; 4] {
-    (xxh3_64(samples.values.raw(row..row + 1)) as u32).to_le_bytes()
+fn row_hash(samples: &Samples, row: usize) -> u32 {
+    xxh3_64(samples.values.raw(row..row + 1)) as u32
 }
 
-/// Empty for a table so long that they would swell the file, or one whose rows mostly repeat.
-fn row_hashes(data: &Dataset) -> String {
-    const MOST_ROWS: usize = 100_000;
-    let rows = if data.encoding().is_some() && data.train.len() <= MOST_ROWS { &data.train[..] } else { &[] };
-    let mut hashes: Vec<[u8; 4]> = rows.iter().map(|&row| row_hash(&data.samples, row as usize)).collect();
-    hashes.sort_unstable_by_key(|hash| u32::from_le_bytes(*hash));
+/// The hashes of a table's training rows, and the highest that is kept if all would swell the file.
+/// There are none if the rows mostly repeat.
+fn row_hashes(data: &Dataset) -> (String, Option<u32>) {
+    const MOST_ROWS: u64 = 100_000;
+    let rows = if data.encoding().is_some() { &data.train[..] } else { &[] };
+    let highest = (rows.len() as u64 > MOST_ROWS).then(|| ((MOST_ROWS << 32) / rows.len() as u64) as u32);
+    let hashes = rows.par_iter().map(|&row| row_hash(&data.samples, row as usize));
+    let mut hashes: Vec<u32> = hashes.filter(|&hash| hash <= highest.unwrap_or(u32::MAX)).collect();
+    hashes.par_sort_unstable();
     hashes.dedup();
-    if 5 * hashes.len() < rows.len() { String::new() } else { BASE64_STANDARD.encode(hashes.as_flattened()) }
+    if 5 * hashes.len() < rows.len().min(MOST_ROWS as usize) {
+        return (String::new(), None);
+    }
+    (BASE64_STANDARD.encode(hashes.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>()), highest)
 }
 
 impl Provenance {
@@ -82,12 +94,14 @@ impl Provenance {
                 }
                 BASE64_STANDARD.encode(bits)
             });
+            let (rows, highest_row) = row_hashes(data);
             Split::Position {
                 fingerprint: fingerprint(&data.samples, count),
                 count,
                 train,
                 test,
-                rows: row_hashes(data),
+                rows,
+                highest_row,
             }
         };
         let spec = &data.spec;
@@ -134,16 +148,18 @@ impl Provenance {
                 let whole = roles.contains(&Role::Test);
                 (roles, whole)
             }
-            (Split::Position { rows, .. }, Origin::Rows(_)) if !rows.is_empty() => {
-                let trained: HashSet<[u8; 4]> = decode(rows).as_chunks().0.iter().copied().collect();
-                let hashes: Vec<[u8; 4]> = (0..samples.count()).map(|row| row_hash(samples, row)).collect();
+            (Split::Position { rows, highest_row, .. }, Origin::Rows(_)) if !rows.is_empty() => {
+                let trained: HashSet<u32> =
+                    decode(rows).as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+                let hashes: Vec<u32> = (0..samples.count()).map(|row| row_hash(samples, row)).collect();
                 // A few equal rows in another table are only a coincidence.
                 let is_same_table =
                     2 * trained.intersection(&hashes.iter().copied().collect()).count() > trained.len();
-                (
-                    hashes.iter().map(|hash| role(false, is_same_table && trained.contains(hash))).collect(),
-                    false,
-                )
+                let of_hash = |hash: u32| match highest_row {
+                    Some(highest) if is_same_table && hash > *highest => Role::Unknown,
+                    _ => role(false, is_same_table && trained.contains(&hash)),
+                };
+                (hashes.into_iter().map(of_hash).collect(), false)
             }
             _ => (vec![Role::New; samples.count()], false),
         }

@@ -1,16 +1,13 @@
 //! Finding out what a name or a path holds.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
-use std::sync::OnceLock;
 
 use super::idx::{self, IdxSet};
 use super::picture::{self, Listing, manifest};
-use super::table::{Dialect, Table, TableReader};
+use super::table::{Table, TableReader};
 use super::{DataSpec, Progress, Source};
 use crate::error::refuse;
-use crate::{Error, Result, files};
+use crate::{Result, files};
 
 pub enum Part {
     Table(Table),
@@ -46,7 +43,7 @@ pub(super) fn open(spec: &DataSpec, progress: &Progress) -> Result<Found> {
 }
 
 fn open_one(source: &Source, spec: &DataSpec, progress: &Progress) -> Result<Found> {
-    let (reader, folder) = match source {
+    let folder = match source {
         Source::Builtin(builtin) => return builtin.open(spec, progress),
         Source::Path(path) if path.is_dir() => return open_folder(path),
         Source::Path(path) if idx::holds_pictures(path) => {
@@ -55,22 +52,14 @@ fn open_one(source: &Source, spec: &DataSpec, progress: &Progress) -> Result<Fou
         Source::Path(path) if picture::is_picture(path) => {
             refuse!("{source} is one picture; give a folder of pictures, or use `perceptui predict`")
         }
-        Source::Path(path) => (open_table(path, &spec.dialect)?, files::folder_of(path)),
-        Source::Stdin => {
-            (TableReader::new("stdin", Box::new(whole_stdin()?), &spec.dialect)?, Path::new("."))
-        }
+        Source::Path(path) => files::folder_of(path),
+        Source::Stdin => Path::new("."),
     };
-    let table = reader.read_all(progress)?;
+    let table = TableReader::of(source, &spec.dialect)?.read_all(progress)?;
     match manifest::Manifest::recognise(&table, folder, &spec.ignore) {
         Some(manifest) => manifest.open(&table, spec),
         None => Ok(Found::whole(Part::Table(table))),
     }
-}
-
-pub fn open_table(path: &Path, dialect: &Dialect) -> Result<TableReader> {
-    let file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
-    let size = file.metadata().map_or(0, |metadata| metadata.len());
-    Ok(TableReader::new(&path.display().to_string(), Box::new(file), dialect)?.of_size(size))
 }
 
 pub(super) fn open_folder(folder: &Path) -> Result<Found> {
@@ -80,14 +69,4 @@ pub(super) fn open_folder(folder: &Path) -> Result<Found> {
     let mut notes = Vec::new();
     let (main, test) = picture::folder::list(folder, &mut notes)?;
     Ok(Found { main: Part::Files(main), test: test.map(Part::Files), notes })
-}
-
-/// Kept, because the screen reads it again after asking for the label.
-fn whole_stdin() -> Result<&'static [u8]> {
-    static PIPED: OnceLock<io::Result<Vec<u8>>> = OnceLock::new();
-    let piped = PIPED.get_or_init(|| {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    });
-    piped.as_deref().map_err(|cause| Error::unreadable(Path::new("stdin"), cause))
 }

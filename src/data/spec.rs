@@ -97,6 +97,9 @@ pub struct DataSpec {
     pub corrections: Vec<Correction>,
     /// Whether the user asked that stored corrections be left out.
     pub ignores_corrections: bool,
+    /// For a run that began in format version 1, and must go on with the same samples: units, `NA` and
+    /// `1.10` are not looked into, and turned pictures are not twins.
+    pub reads_as_version_1: bool,
 }
 
 impl DataSpec {

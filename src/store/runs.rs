@@ -159,6 +159,7 @@ impl Slot {
     pub fn read(&self) -> Result<Record> {
         let header = Header::read(&self.path)?;
         let mut record: Record = header.json(RUN_KEY)?;
+        record.spec.reads_as_version_1 |= header.version() == Some(1);
         let own = if record.state.space == Space::Samples { "state.layers" } else { "layers" };
         [record.state.network.layers, record.state.moments] = header.layers([own, "state.moments"])?;
         Ok(record)

@@ -17,7 +17,7 @@ use crate::model::{Layer, Order};
 use crate::{Error, Result, files};
 
 const FORMAT: &str = "perceptui";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The limit of the safetensors format.
 const LONGEST_HEADER: u64 = 100_000_000;
 
@@ -145,10 +145,14 @@ impl Header {
         self.metadata.contains_key(key)
     }
 
+    pub fn version(&self) -> Option<u32> {
+        self.metadata.get("format_version")?.parse().ok()
+    }
+
     pub fn json<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
-        match self.metadata.get("format_version").and_then(|version| version.parse().ok()) {
+        match self.version() {
             Some(1..=VERSION) => {}
-            Some(version @ 2..) => refuse!(
+            Some(version @ 1..) => refuse!(
                 "{}: it has format version {version}, and this perceptui reads up to {VERSION}; upgrade perceptui",
                 self.path.display()
             ),

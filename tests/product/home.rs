@@ -150,3 +150,16 @@ pub fn photo(is_red: bool, seed: u64) -> RgbImage {
     });
     RgbImage::from_fn(48, 36, |x, y| *patches.get_pixel(x / 6, y / 6))
 }
+
+/// The penguins, with `mm` and `g` typed after two of the measurements.
+pub fn penguins_with_units() -> String {
+    let typed = |(column, cell): (usize, &str)| match (column, cell.parse::<f64>()) {
+        (2, Ok(_)) => format!("{cell}mm"),
+        (5, Ok(_)) => format!("{cell} g"),
+        _ => cell.to_owned(),
+    };
+    PENGUINS
+        .lines()
+        .map(|line| line.split(',').enumerate().map(typed).collect::<Vec<_>>().join(",") + "\n")
+        .collect()
+}

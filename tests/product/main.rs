@@ -13,3 +13,4 @@ mod readers;
 mod runs;
 mod screen;
 mod tables;
+mod versions;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::home::{Home, PENGUINS, Ran};
+use crate::home::{Home, PENGUINS};
 
 #[test]
 fn eval_gives_the_accuracy_that_training_reported_even_after_the_data_is_saved_anew() {
@@ -107,31 +107,11 @@ fn damaged_foreign_and_newer_files_are_told_apart() {
         (flipped, "checksum"),
         (replaced("\"perceptui\"", "\"something\""), "not a perceptui model"),
         (PENGUINS.into(), "not a perceptui model"),
-        (replaced("\"format_version\":\"1\"", "\"format_version\":\"2\""), "upgrade"),
+        (replaced("\"format_version\":\"2\"", "\"format_version\":\"3\""), "upgrade"),
     ];
     for (bytes, phrase) in cases {
         home.write("bad", bytes).refuses("eval bad birds", &["bad:", phrase]);
     }
-}
-
-#[test]
-fn version_1_files_still_open_whole() {
-    let (home, fixtures) = (Home::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures"));
-    let judged = home
-        .run(&format!("eval {fixtures}/model-v1.safetensors penguins --json"))
-        .says(&["that training held out"])
-        .json();
-    assert_eq!(judged["confusion"], json!([[30, 0, 0], [0, 14, 0], [0, 0, 25]]));
-
-    // This run was stopped within an iteration, after a change of rate.
-    Ran::of(
-        &mut home
-            .shell(&format!("mkdir -p .local/state/perceptui/runs && cp {fixtures}/run-v1.safetensors $_")),
-    )
-    .succeeded();
-    let cost = |arguments: &str| home.run(arguments).json()["cost"].as_f64().unwrap();
-    let whole = cost("train xor --lr 0.02 --iterations 5 --change 2:lr=0.05 --json --no-save");
-    assert!((cost("resume run-v1 --json") - whole).abs() < 1e-4);
 }
 
 #[test]
@@ -146,4 +126,23 @@ fn training_rows_are_known_after_a_sort_and_shifted_columns_are_refused() {
         body.lines().zip(1..).map(|(line, id)| format!("{id}{}", &line[line.find(',').unwrap()..]));
     home.write("ids.csv", numbered.collect::<Vec<_>>().join("\n"))
         .refuses("predict model ids.csv", &["column 1", "instead of the label"]);
+}
+
+#[test]
+fn a_long_table_that_was_sorted_is_judged_only_on_held_out_rows() {
+    let home = Home::new();
+    let mut rows: Vec<String> = (0..140_000).map(|n| format!("{},{n}.5,{}\n", n % 7, n % 2)).collect();
+    home.write("t.csv", rows.concat()).run("train t.csv --label 3 --iterations 1 --out model");
+    rows.reverse();
+    home.write("sorted.csv", rows.concat());
+    let judged = home.run("eval model sorted.csv --json").says(&["known not to have been trained on"]).json();
+    // 28,000 were held out, and the model knows 100,000 of its 112,000.
+    assert!((24_500..25_500).contains(&judged["samples"].as_u64().unwrap()), "{judged}");
+}
+
+#[test]
+fn a_folder_that_is_named_for_a_class_labels_its_pictures() {
+    let home = Home::new();
+    home.photos("photos/CLASS/N.png", 8).photos("new/CLASS/N.png", 3).run("train photos --out model");
+    assert_eq!(home.run("eval model new/red --json").json()["confusion"], json!([[0, 0], [0, 3]]));
 }

@@ -145,6 +145,39 @@ fn twins_and_groups_are_never_split() {
 }
 
 #[test]
+fn mirrored_and_turned_copies_are_twins() {
+    let home = Home::new();
+    for number in 0..24 {
+        let (mut picture, class) = (photo(number < 12, number), number / 12);
+        for turn in 0..8 {
+            picture =
+                if turn == 4 { imageops::flip_horizontal(&picture) } else { imageops::rotate90(&picture) };
+            home.save(&format!("p/{class}/{number}-{turn}.jpg"), &picture);
+        }
+    }
+    let families = |reads_as_version_1: bool| {
+        let data = load(&home, "p", DataSpec { reads_as_version_1, ..DataSpec::default() });
+        [&data.train, &data.test].map(|part| {
+            let family = |&sample: &u32| data.samples.name(sample).split('-').next().unwrap().to_owned();
+            part.iter().map(family).collect::<std::collections::HashSet<_>>()
+        })
+    };
+    let ([train, test], [old_train, old_test]) = (families(false), families(true));
+    assert!(train.is_disjoint(&test) && test.len() == 4 && !old_train.is_disjoint(&old_test));
+}
+
+#[test]
+fn cached_pictures_that_have_long_gone_unread_are_dropped() {
+    let home = Home::new();
+    let [old, recent] = ["old", "recent"].map(|name| format!(".cache/perceptui/pictures/some-format/{name}"));
+    home.photos("p/CLASS/N.png", 3).write(&old, "").write(&recent, "");
+    let long_ago = std::fs::FileTimes::new().set_accessed(std::time::UNIX_EPOCH);
+    std::fs::File::open(home.path(&old)).unwrap().set_times(long_ago).unwrap();
+    home.run("train p");
+    assert!(!home.path(old).exists() && home.path(recent).exists());
+}
+
+#[test]
 fn pictures_that_will_not_fit_are_refused_with_a_size_that_does() {
     let home = Home::new();
     home.photos("p/CLASS/N.png", 200);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::home::{Home, PENGUINS, Ran};
+use crate::home::{Home, PENGUINS, Ran, penguins_with_units};
 
 fn result(ran: &Ran) -> Value {
     let summary = ran.json();
@@ -208,4 +208,54 @@ fn copied_rows_stay_on_one_side_even_under_new_ids() {
     home.write("some.csv", (0..9).map(row).collect::<String>())
         .run("train t.csv --test some.csv")
         .says(&["also holds 9 test rows"]);
+}
+
+#[test]
+fn a_unit_after_each_number_changes_nothing() {
+    let home = Home::new();
+    home.write("clean.csv", PENGUINS).write("units.csv", penguins_with_units());
+    let train = |name: &str| home.run(&format!("train {name}.csv --label species --json --out {name}"));
+    assert_eq!(
+        result(&train("units").says(&["\"body_mass_g\" is read as numbers in g"])),
+        result(&train("clean"))
+    );
+    assert_eq!(home.run("predict units units.csv").stdout, home.run("predict units clean.csv").stdout);
+    home.write("other.csv", penguins_with_units().replacen("3750 g", "3.75 kg", 1))
+        .run("predict units other.csv")
+        .says(&["\"3.75 kg\" in \"body_mass_g\", line 2"]);
+
+    // Among bare numbers a unit may be a different one, and a capital letter makes a code.
+    let rows = (0..60).map(|n| {
+        format!(
+            "{},{}B,{}\n",
+            if n == 9 { "2 kg".into() } else { (n * 37 % 61 * 50).to_string() },
+            n % 3,
+            n % 2
+        )
+    });
+    home.write("t.csv", "mass,seat,label\n".to_owned() + &rows.collect::<String>())
+        .run("train t.csv")
+        .says(&["\"2 kg\" in \"mass\"", "categories of seat (3)"]);
+}
+
+#[test]
+fn labels_that_only_look_missing_or_equal_are_classes() {
+    let home = Home::new();
+    let cases: [(&[&str], &str, &[&str]); 7] = [
+        (&["EU", "NA", "AS"], "", &["AS", "EU", "NA"]),
+        (&["yes", "NA", "no"], "", &["no", "yes"]),
+        (&["null", "alt", ""], "--categorical label", &["alt", "null"]),
+        (&["1.1", "1.2", "1.10"], "", &["1.1", "1.10", "1.2"]),
+        (&["0.1", "0.10", "0.5", "0.50"], "", &["0.1", "0.5"]),
+        (&["0.5", "0.50"], "--categorical label", &["0.5", "0.50"]),
+        (&["1.50", "2.50"], "--categorical label", &["1.5", "2.5"]),
+    ];
+    for (labels, flags, classes) in cases {
+        let rows = (0..120).map(|n| format!("{n}.5,{}\n", labels[n * labels.len() / 120]));
+        home.write("t.csv", "x,label\n".to_owned() + &rows.collect::<String>());
+        let trained = home.run(&format!("train t.csv --json --out model {flags}")).json();
+        let judged = home.run("eval model t.csv --json").json();
+        assert_eq!(trained["classes"], json!(classes));
+        assert_eq!((&judged["samples"], &judged["recall"]), (&trained["test_samples"], &trained["recall"]));
+    }
 }

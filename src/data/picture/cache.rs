@@ -6,11 +6,16 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
+use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::PictureFormat;
 use crate::files;
+
+const DAY: Duration = Duration::from_hours(24);
+const KEPT_DAYS: u32 = 30;
 
 pub struct Cache {
     folder: Option<PathBuf>,
@@ -41,6 +46,23 @@ impl Cache {
             let mut entry = parts.concat();
             entry.extend(xxh3_64(&entry).to_le_bytes());
             let _ = fs::write(folder.join(format!("{key:016x}")), entry);
+        }
+    }
+
+    /// Deletes the entries, of any format, that have long gone unread. It looks once a day.
+    pub fn drop_unused(&self) {
+        let Some(all) = self.folder.as_deref().and_then(Path::parent) else { return };
+        let age = |time: std::io::Result<SystemTime>| time.ok()?.elapsed().ok();
+        let mark = all.join("tidied");
+        let is_tidy = age(fs::metadata(&mark).and_then(|mark| mark.modified())).is_some_and(|age| age < DAY);
+        if is_tidy || fs::write(&mark, "").is_err() {
+            return;
+        }
+        for entry in WalkDir::new(all).min_depth(2).max_depth(2).into_iter().flatten() {
+            let unread = entry.metadata().ok().and_then(|file| age(file.accessed()));
+            if unread.is_some_and(|unread| unread > KEPT_DAYS * DAY) {
+                let _ = fs::remove_file(entry.path());
+            }
         }
     }
 }

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cache::{self, Cache};
-use super::look_alikes::{self, Signature};
 use super::mobilenet::MobileNet;
+use super::pattern::{self, Signature};
 use super::{Features, PictureFormat, Resample, file, resize};
 use crate::Result;
 use crate::data::memory::{self, Budget};
@@ -107,6 +107,7 @@ impl Decoder {
                 }
             });
         }
+        self.cache.drop_unused();
         let (mut keys, mut signatures, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         for (index, outcome) in outcomes.into_iter().enumerate() {
             match outcome {
@@ -146,8 +147,8 @@ impl Decoder {
         let picture = opened.at_size((self.format.width, self.format.height), self.format.resample);
         // The network's input is large enough to stand for the original, and quicker to shrink.
         let signature = match (&self.network, self.wants_signatures) {
-            (Some(_), _) => look_alikes::signature(|size| resize(&picture, size, Resample::Smooth)),
-            (None, true) => look_alikes::signature(|size| opened.at_size(size, Resample::Smooth)),
+            (Some(_), _) => pattern::signature(|size| resize(&picture, size, Resample::Smooth)),
+            (None, true) => pattern::signature(|size| opened.at_size(size, Resample::Smooth)),
             (None, false) => Signature::new(),
         };
         drop(opened);

@@ -102,7 +102,7 @@ impl Manifest {
         let labels = match column {
             Some(column) => {
                 notes.push(format!("{}: the label is \"{}\"", table.name, table.heading.names[column]));
-                let mut labels = label::read(table, column)?;
+                let mut labels = label::read(table, column, spec)?;
                 labels.names = names_for(table, column, &others).unwrap_or(labels.names);
                 labels.names = labels.names.iter().map(|name| from_inert(name).to_owned()).collect();
                 labels

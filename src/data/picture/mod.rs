@@ -8,6 +8,7 @@ mod format;
 mod look_alikes;
 pub mod manifest;
 pub mod mobilenet;
+mod pattern;
 pub(super) mod twins;
 
 use std::path::PathBuf;

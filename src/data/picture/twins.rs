@@ -5,7 +5,8 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::Listing;
-use super::look_alikes::{self, Signature};
+use super::look_alikes;
+use super::pattern::Signature;
 use crate::Result;
 use crate::data::DataSpec;
 use crate::error::refuse;
@@ -48,7 +49,7 @@ pub fn groups(
     let mut sets = Sets((0..keys.len() as u32).collect());
     let mut twins = sets.join_by(keys.iter());
     twins += sets.join_by(listing.paths.iter().map(|path| without_picture_extension(path)));
-    twins += look_alikes::pairs(signatures, &listing.labels.codes)
+    twins += look_alikes::pairs(signatures, &listing.labels.codes, !spec.reads_as_version_1)
         .into_iter()
         .filter(|&(one, other)| sets.join(one, other))
         .count();

@@ -54,6 +54,13 @@ pub enum Meaning {
     Text,
 }
 
+impl Meaning {
+    #[inline]
+    pub fn number(self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(number) } else { None }
+    }
+}
+
 const MISSING: [&str; 7] = ["", "?", "na", "n/a", "nan", "null", "<na>"];
 const SPREADSHEET_ERRORS: [&str; 7] = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"];
 const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unknown"];

@@ -18,7 +18,14 @@ use crate::text::{class_key, counted, some_of, tidy};
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Kind {
     /// `(value − centre) × factor`, with `fill` for a missing value.
-    Number { centre: f64, factor: f64, fill: f64 },
+    Number {
+        centre: f64,
+        factor: f64,
+        fill: f64,
+        /// What may follow the number in a cell.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unit: Option<String>,
+    },
     /// One input for each of the sorted `names`. A missing or unseen value gives their `shares`.
     Categories { names: Vec<String>, shares: Vec<f32> },
 }
@@ -153,7 +160,7 @@ impl Encoding {
         {
             return Ok(());
         }
-        let labels = table.labels(self.label);
+        let labels = table.labels_among(self.label, classes);
         let (_, unknown) = labels.matched_to(classes);
         if 2 * unknown.len() > labels.names.len() {
             refuse!(
@@ -209,12 +216,13 @@ impl Encoding {
                     (&Kind::Number { centre, factor, .. }, Meaning::Number(value)) => {
                         inputs[place] = scaled(value, centre, factor);
                     }
-                    (&Kind::Number { centre, factor, fill }, _) => {
-                        inputs[place] = scaled(fill, centre, factor);
-                        if meaning == Meaning::Text {
-                            oddities.strays.add(example);
-                        } else {
-                            oddities.missing += 1;
+                    (Kind::Number { centre, factor, fill, unit }, _) => {
+                        let amount = table.amount(cell, unit.as_deref());
+                        inputs[place] = scaled(amount.unwrap_or(*fill), *centre, *factor);
+                        match (amount, meaning) {
+                            (None, Meaning::Text) => oddities.strays.add(example),
+                            (None, _) => oddities.missing += 1,
+                            _ => {}
                         }
                     }
                     (Kind::Categories { names, shares }, _) => {

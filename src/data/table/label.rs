@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::cell::Meaning;
 use super::sheet::Table;
-use crate::data::MOST_CLASSES;
 use crate::data::labels::Labels;
+use crate::data::{DataSpec, MOST_CLASSES};
 use crate::error::{LabelCandidate, refuse};
 use crate::text::{class_key, grouped};
 use crate::{Error, Result};
@@ -33,9 +33,7 @@ impl Variety {
                 break;
             }
         }
-        let number =
-            |&cell| if let Meaning::Number(number) = table.meaning(cell) { Some(number) } else { None };
-        let numbers: Vec<f64> = cells.iter().filter_map(number).collect();
+        let numbers: Vec<f64> = cells.iter().filter_map(|&cell| table.meaning(cell).number()).collect();
         // A stray word or two does not make a measurement a column of words.
         let is_numeric = 2 * numbers.len() > cells.len();
         let range =
@@ -117,16 +115,20 @@ pub fn choose(table: &Table, named: Option<&str>, passed_over: &[usize]) -> Resu
 }
 
 /// The labels in `column`, unless they are amounts.
-pub fn read(table: &Table, column: usize) -> Result<Labels> {
+pub fn read(table: &Table, column: usize, spec: &DataSpec) -> Result<Labels> {
+    if table.columns(&spec.categorical, "--categorical")?.contains(&column) {
+        return Ok(table.literal_classes(column));
+    }
     let variety = Variety::of(table, column);
     if let Some((low, high)) = variety.range.filter(|_| variety.is_continuous(table.rows())) {
         refuse!(
-            "{}: the label \"{}\" is continuous ({} or more values, from {low} to {high}), and perceptui predicts \
-             classes, not amounts; bin it into classes, or choose another column with --label",
+            "{}: the label \"{}\" is continuous ({} or more values, from {low} to {high}), and perceptui \
+             predicts classes, not amounts; bin it into classes, choose another column with --label, or if \
+             the numbers are codes, name it with --categorical",
             table.name,
             table.heading.names[column],
             grouped(variety.values),
         );
     }
-    Ok(table.labels(column))
+    Ok(if spec.reads_as_version_1 { table.labels(column) } else { table.find_classes(column) })
 }

@@ -10,6 +10,7 @@ use super::encoding::{Column, Encoding, Kind, category_key};
 use super::profile::{self, Profile};
 use super::sheet::Table;
 use crate::Result;
+use crate::data::scaling::Spread;
 use crate::data::{DataSpec, Scale};
 use crate::error::refuse;
 use crate::text::{counted, grouped, some_of};
@@ -31,6 +32,7 @@ pub struct Training<'a> {
 struct Orders {
     keep: bool,
     categorical: bool,
+    reads_units: bool,
 }
 
 /// A column's encoding with any remark on it, or why it is left out.
@@ -45,18 +47,20 @@ impl Training<'_> {
         let ignored = table.columns(&spec.ignore, "--ignore")?;
         let kept = table.columns(&spec.keep, "--use")?;
         let categorical = table.columns(&spec.categorical, "--categorical")?;
-        if [&ignored, &kept, &categorical].iter().any(|columns| columns.contains(&self.label)) {
+        if [&ignored, &kept].iter().any(|columns| columns.contains(&self.label)) {
             let name = &table.heading.names[self.label];
-            refuse!(
-                "{}: \"{name}\" is the label; take it out of --ignore, --use and --categorical",
-                table.name
-            );
+            refuse!("{}: \"{name}\" is the label; take it out of --ignore and --use", table.name);
         }
         let profiles = profile::of_columns(table, self.rows);
         let decide = |keep_all: bool| -> Vec<(usize, Fate)> {
             let fate = |column: usize| {
                 let categorical = categorical.contains(&column);
-                let orders = Orders { keep: keep_all || categorical || kept.contains(&column), categorical };
+                let reads_units = !categorical && !spec.reads_as_version_1;
+                let orders = Orders {
+                    keep: keep_all || categorical || kept.contains(&column),
+                    categorical,
+                    reads_units,
+                };
                 match column {
                     _ if ignored.contains(&column) => Err("--ignore"),
                     _ if self.group == Some(column) && !kept.contains(&column) => Err("--group"),
@@ -125,6 +129,12 @@ impl Training<'_> {
             }
         }
         let mostly_numbers = 2 * numbers.count > filled;
+        let could_have_unit = orders.reads_units && !mostly_numbers;
+        let measured = could_have_unit.then(|| self.table.measured(column, self.rows)).flatten();
+        if let Some((unit, amounts)) = measured {
+            let remark = format!("\"{name}\" is read as numbers in {unit}");
+            return Ok((number(&amounts, Some(unit), orders.keep, scale)?, Some(remark)));
+        }
         if orders.categorical || !mostly_numbers {
             return Ok((categories(self.counts(column), orders.keep)?, None));
         }
@@ -136,14 +146,11 @@ impl Training<'_> {
                 return Ok((categories(counts, orders.keep)?, Some(remark)));
             }
         }
-        if !orders.keep && numbers.low >= numbers.high {
-            return Err("constant");
-        }
+        let kind = number(numbers, None, orders.keep, scale)?;
         if !orders.keep && self.is_id(column, profile) {
             return Err(AN_ID);
         }
-        let (centre, factor) = numbers.affine(scale);
-        Ok((Kind::Number { centre, factor, fill: numbers.mean() }, None))
+        Ok((kind, None))
     }
 
     /// How often each category occurs.
@@ -198,7 +205,9 @@ impl Training<'_> {
         let classes = rows.iter().map(|&row| self.labels[row]).collect::<HashSet<_>>().len();
         let gives_away = |column: &&Column| {
             let value = |row: usize| match &column.kind {
-                Kind::Number { fill, .. } => self.table.number(row, column.source).unwrap_or(*fill),
+                Kind::Number { fill, unit, .. } => {
+                    self.table.amount_at(row, column.source, unit.as_deref()).unwrap_or(*fill)
+                }
                 Kind::Categories { names, .. } => names
                     .binary_search(&category_key(&self.table.text(row, column.source)))
                     .map_or(-1.0, |place| place as f64),
@@ -224,6 +233,14 @@ fn is_id_name(name: &str) -> bool {
     is_camel
         || WHOLE_NAMES.contains(&lower.trim_end_matches('.'))
         || lower.split(|each: char| !each.is_alphanumeric()).any(|word| NAMES.contains(&word))
+}
+
+fn number(values: &Spread, unit: Option<String>, keep: bool, scale: Scale) -> Result<Kind, &'static str> {
+    if !keep && values.low >= values.high {
+        return Err("constant");
+    }
+    let (centre, factor) = values.affine(scale);
+    Ok(Kind::Number { centre, factor, fill: values.mean(), unit })
 }
 
 fn categories(counts: BTreeMap<String, usize>, keep: bool) -> Result<Kind, &'static str> {

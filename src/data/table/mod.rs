@@ -2,6 +2,7 @@
 
 mod blocks;
 mod cell;
+mod classes;
 mod derived;
 pub(super) mod duplicates;
 mod encoding;
@@ -9,9 +10,11 @@ pub(super) mod label;
 mod layout;
 mod learn;
 mod oddities;
+mod parser;
 mod profile;
 mod reader;
 mod sheet;
+mod units;
 
 pub use cell::Decimal;
 pub use derived::Derived;

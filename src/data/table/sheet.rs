@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Decimal, Meaning, meaning};
+use super::layout::Dialect;
 use crate::Result;
+use crate::data::Source;
 use crate::data::labels::Labels;
 use crate::error::refuse;
 use crate::text::{exact, some_of, tidy};
@@ -70,10 +72,13 @@ pub struct Table {
     pub(super) words: IndexMap<Box<str>, Meaning, foldhash::fast::RandomState>,
     /// Where each row starts in the file.
     pub(super) lines: Vec<u64>,
+    pub(super) decimal: Option<Decimal>,
+    /// How to read it again, unless it came down a pipe.
+    pub(super) origin: Option<(Source, Dialect)>,
 }
 
 impl Table {
-    pub(super) fn empty(name: &str, heading: Heading) -> Self {
+    pub(super) fn empty(name: &str, heading: Heading, decimal: Option<Decimal>) -> Self {
         let words = [(Box::from(""), Meaning::Missing)].into_iter().collect();
         Self {
             name: name.to_owned(),
@@ -82,6 +87,8 @@ impl Table {
             cells: Vec::new(),
             words,
             lines: Vec::new(),
+            decimal,
+            origin: None,
         }
     }
 
@@ -92,18 +99,20 @@ impl Table {
         points: impl Iterator<Item = ([f64; 2], usize)>,
     ) -> Self {
         let mut table =
-            Self::empty(name, Heading::new(&[columns[0], columns[1], "label"].map(String::from), 3));
+            Self::empty(name, Heading::new(&[columns[0], columns[1], "label"].map(String::from), 3), None);
         for (([x, y], class), line) in points.zip(1..) {
-            let label = table.intern(classes[class], None);
+            let label = table.intern(classes[class]);
             table.cells.extend([Cell::number(x), Cell::number(y), label]);
             table.lines.push(line);
         }
         table
     }
 
-    pub(super) fn intern(&mut self, text: &str, decimal: Option<Decimal>) -> Cell {
+    pub(super) fn intern(&mut self, text: &str) -> Cell {
         let known = self.words.get_index_of(text);
-        Cell::word(known.unwrap_or_else(|| self.words.insert_full(text.into(), meaning(text, decimal)).0))
+        Cell::word(
+            known.unwrap_or_else(|| self.words.insert_full(text.into(), meaning(text, self.decimal)).0),
+        )
     }
 
     pub(super) fn append(&mut self, other: Self) {
@@ -155,7 +164,12 @@ impl Table {
     }
 
     pub fn number(&self, row: usize, column: usize) -> Option<f64> {
-        if let Meaning::Number(number) = self.meaning(self.row(row)[column]) { Some(number) } else { None }
+        self.meaning(self.row(row)[column]).number()
+    }
+
+    /// The number in a cell of a column that may be written with a `unit`.
+    pub fn amount_at(&self, row: usize, column: usize, unit: Option<&str>) -> Option<f64> {
+        self.amount(self.row(row)[column], unit)
     }
 
     pub(crate) fn row_text(&self, row: usize) -> String {
@@ -182,8 +196,11 @@ impl Table {
     }
 
     pub(crate) fn labels(&self, column: usize) -> Labels {
-        let present =
-            self.cells_of(column).map(|cell| (self.meaning(cell) != Meaning::Missing).then_some(cell));
+        self.labels_where(column, |cell| self.meaning(cell) != Meaning::Missing)
+    }
+
+    pub(super) fn labels_where(&self, column: usize, is_label: impl Fn(Cell) -> bool) -> Labels {
+        let present = self.cells_of(column).map(|cell| is_label(cell).then_some(cell));
         Labels::from_values(present, |cell| self.spell(cell).into_owned())
     }
 

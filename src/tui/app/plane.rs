@@ -44,9 +44,11 @@ impl Plane {
             perceptui::kernel::add_scaled(&mut held, 1.0 / labels.len() as f32, &data.samples.inputs(sample));
         }
         let column = |(input, column): (usize, &perceptui::data::table::Column)| {
-            let Kind::Number { centre, factor, fill } = column.kind else { return None };
+            let Kind::Number { centre, factor, fill, ref unit } = column.kind else { return None };
             let value = |&sample: &u32| {
-                data.samples.table_row(sample).and_then(|(table, row)| table.number(row, column.source))
+                data.samples
+                    .table_row(sample)
+                    .and_then(|(table, row)| table.amount_at(row, column.source, unit.as_deref()))
             };
             let values: Vec<f64> = look.shown.iter().map(|sample| value(sample).unwrap_or(fill)).collect();
             let (low, high) = values
