@@ -2,7 +2,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`kernel`] | Matrix products and vector loops, for the instruction set found at run time |
+//! | [`kernel`] | Matrix products, convolutions and vector loops, for the instruction set found at run time |
 //! | [`data`] | A [`data::Dataset`] and where one comes from: built-ins, tables, pictures, IDX |
 //! | [`model`] | Layers, activations, costs and the two learning rules |
 //! | [`train`] | The seeded, steppable [`train::Trainer`], its settings, history and metrics |

@@ -95,6 +95,11 @@ pub fn significant(value: f64, digits: usize) -> String {
     }
 }
 
+/// As [`significant`], but with the whole part as it is: the year 2008 is not 2010.
+pub fn brief(value: f64, digits: usize) -> String {
+    significant(value, digits.max(value.abs().log10() as usize + 1).min(17))
+}
+
 /// The shortest text that reads back as exactly `value`.
 pub fn exact(value: f64) -> String {
     significant(value, 17)
@@ -127,6 +132,7 @@ mod tests {
     #[test]
     fn numbers_read_well() {
         assert_eq!(significant(0.000_123_456, 3), "0.000123");
+        assert_eq!([2008.03, -17.151, 0.0].map(|value| brief(value, 3)), ["2008", "-17.2", "0"]);
         assert_eq!(exact(0.1), "0.1");
         assert_eq!(exact(2e-9), "2e-9");
         assert_eq!(counted(1200, "class"), "1,200 classes");

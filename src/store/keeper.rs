@@ -79,8 +79,9 @@ impl Keeper {
             none => none.insert(Runs::of_user()?.claim(&data.name)?),
         };
         let (spec, out) = (data.spec.anchored(), self.out.clone().filter(|path| path.to_str().is_some()));
-        let record = Record { spec, fingerprint: data.fingerprint(), test_accuracy, out, state };
-        slot.save(&Model::new(network, state, data), &record)?;
+        // Each reads all of the data.
+        let (model, fingerprint) = rayon::join(|| Model::new(network, state, data), || data.fingerprint());
+        slot.save(&model, &Record { spec, fingerprint, test_accuracy, out, state })?;
         self.saved = Some(mark(state));
         Ok(())
     }

@@ -167,6 +167,12 @@ fn the_screens_of_a_table() {
 }
 
 #[test]
+fn a_large_screen_gives_the_confusion_matrix_its_spare_room() {
+    let mut driver = Driver::new(Builtin::Birds, LOGISTIC);
+    insta::assert_snapshot!("dashboard_200x60", driver.press("nnnnnn").screen(200, 60));
+}
+
+#[test]
 fn each_view_shows_the_first_experiment_that_suits_it_until_one_is_picked() {
     let mut driver =
         Driver::of([Builtin::Birds, Builtin::Clothes].map(|builtin| (Source::Builtin(builtin), LOGISTIC)));

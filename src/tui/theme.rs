@@ -5,8 +5,6 @@ use perceptui::text::is_unprintable;
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
-use super::terminal::Images;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     None,
@@ -138,16 +136,17 @@ impl Theme {
 
     /// A value from −1 to 1 as a colour: that of class 0 below zero, and of class 1 above.
     pub fn signed(self, value: f32) -> [u8; 3] {
-        if self.text_images() == Images::Ascii {
-            return [(127.5 + 127.5 * value) as u8; 3];
+        if !self.has_blocks() {
+            // More ink is a higher value, on any background.
+            return [(127.5 + 127.5 * if self.is_light() { -value } else { value }) as u8; 3];
         }
         let zero = if self.is_light() { [240; 3] } else { [28; 3] };
         mix(zero, self.channels(CLASSES[usize::from(value > 0.0)]), value.abs().min(1.0))
     }
 
-    /// The best way to draw a picture out of characters.
-    pub fn text_images(self) -> Images {
-        if self.ascii || self.depth < Depth::Indexed { Images::Ascii } else { Images::Blocks }
+    /// Whether pictures can be drawn in coloured blocks, and not only by the ink of each character.
+    pub fn has_blocks(self) -> bool {
+        !self.ascii && self.depth >= Depth::Indexed
     }
 
     pub fn adapt(self, buffer: &mut Buffer) {

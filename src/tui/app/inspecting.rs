@@ -2,9 +2,8 @@
 
 use perceptui::data::UNLABELLED;
 
-use super::{App, Experiment, Filter, Popup, Prompt, Sort};
+use super::{App, Experiment, Filter, Popup, Prompt, Sort, geometry};
 use crate::tui::keymap::{Action, Inspect, Move};
-use crate::tui::view::geometry;
 
 impl App {
     pub(super) fn inspect(&mut self, inspect: Inspect) {

@@ -3,6 +3,7 @@
 mod experiment;
 mod form;
 mod gallery;
+pub mod geometry;
 mod inspecting;
 mod job;
 mod loading;
@@ -28,7 +29,6 @@ pub use self::review::{Entry, Filter, Review, Sort};
 use super::event::Events;
 use super::keymap::{self, Action, Scope, View};
 use super::terminal::Screen;
-use super::view::geometry;
 use super::{Ending, Opening, Options};
 
 /// How long a message stays while the screen is changing anyway. An idle screen is left alone.

@@ -6,10 +6,9 @@ use perceptui::ladder;
 use perceptui::text::{exact, grouped};
 use perceptui::train::{Choices, Knob, MOST_ITERATIONS, Settings};
 
-use super::{App, Form, Live, Popup, Prompt};
+use super::{App, Form, Live, Popup, Prompt, geometry};
 use crate::tui::Plan;
 use crate::tui::keymap::{Action, Move, Steer, View};
-use crate::tui::view::geometry;
 use crate::tui::worker::Command;
 
 /// The keys go no further, though any rate can be typed.

@@ -22,6 +22,11 @@ pub enum Images {
 }
 
 impl Images {
+    /// The best way to draw a picture out of characters.
+    pub fn as_text(theme: Theme) -> Self {
+        if theme.has_blocks() { Self::Blocks } else { Self::Ascii }
+    }
+
     /// Whether the terminal draws real pixels, over cells that are left blank.
     pub fn is_graphic(self) -> bool {
         matches!(self, Self::Kitty | Self::Iterm | Self::Sixel)
@@ -162,8 +167,8 @@ impl Capabilities {
     pub fn screen(&self, area: Rect, is_slow: bool) -> Screen {
         let theme = Theme::new(self.depth, self.background, self.ascii);
         let (images, grid_images) = match (self.asked_for, self.found) {
-            (Images::Auto, Some(found)) => (found, if is_slow { theme.text_images() } else { found }),
-            (Images::Auto, None) => (theme.text_images(), theme.text_images()),
+            (Images::Auto, Some(found)) => (found, if is_slow { Images::as_text(theme) } else { found }),
+            (Images::Auto, None) => (Images::as_text(theme), Images::as_text(theme)),
             (Images::Blocks, _) if self.depth == Depth::None => (Images::Ascii, Images::Ascii),
             (asked_for, _) => (asked_for, asked_for),
         };

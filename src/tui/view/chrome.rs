@@ -7,7 +7,7 @@ use ratatui::widgets::Widget;
 use strum::VariantArray;
 use unicode_width::UnicodeWidthStr;
 
-use super::geometry::network_pages;
+use crate::tui::app::geometry::network_pages;
 use crate::tui::app::{App, Experiment, Live, Popup};
 use crate::tui::keymap::{Action, BINDINGS, Binding, Inspect, Scope, Steer, View};
 use crate::tui::widget::clip;

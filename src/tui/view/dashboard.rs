@@ -15,16 +15,14 @@ use crate::tui::app::{App, Experiment, Live};
 use crate::tui::widget::{Matrix, caption, clip, gauge, panel};
 use crate::tui::worker::Pace;
 
+/// The lines that a pair of sparklines can use well.
+const ROOMY_SPARKLINE: u16 = 16;
+
 pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer: &mut Buffer) {
     let side_width = (area.width * 3 / 10).clamp(if area.width < 80 { 30 } else { 33 }, 56);
     let [main, side] =
         area.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]));
     let stories = [Measure::Cost, Measure::Error].map(|measure| Story::new(app, live, measure));
-    match &experiment.plane {
-        Some(plane) => plot::draw(app, experiment, plane, main, buffer),
-        None => curves_and_confusion(app, experiment, &stories, main, buffer),
-    }
-
     let theme = app.screen.theme;
     let figures = figures(app, experiment, live, usize::from(side.width) - 4);
     let worked = live
@@ -36,15 +34,27 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
         2 + if side.height < 18 || (worked.is_some() && side.height < 28) { 3 } else { figures.len() as u16 };
     let worked_height =
         worked.as_ref().map_or(0, |(_, lines)| (lines.len() as u16 + 2).min(side.height - run_height));
-    let spark_height =
-        Some((side.height - run_height - worked_height) / 2).filter(|&height| height >= 2).unwrap_or(0);
+    // On a large screen the confusion matrix takes the room that would stretch the sparklines.
+    let classes = experiment.look.data.classes.len() as u16;
+    let spare = (side.height - run_height).saturating_sub(2 * ROOMY_SPARKLINE);
+    let is_beside = classes + 3 <= spare && 4 * classes + 12 <= side.width;
+    let matrix_height = if is_beside && worked.is_none() { matrix_height(classes, spare) } else { 0 };
+    let spark_height = (side.height - run_height - worked_height - matrix_height) / 2;
     let heights = [
         Constraint::Length(worked_height),
         Constraint::Fill(1),
-        Constraint::Length(spark_height),
+        Constraint::Length(if spark_height >= 2 { spark_height } else { 0 }),
+        Constraint::Length(matrix_height),
         Constraint::Length(run_height),
     ];
-    let [arithmetic, cost, error, run] = side.layout(&Layout::vertical(heights));
+    let [arithmetic, cost, error, matrix, run] = side.layout(&Layout::vertical(heights));
+    match &experiment.plane {
+        Some(plane) => plot::draw(app, experiment, plane, main, buffer),
+        None => charts(app, experiment, &stories, !is_beside, main, buffer),
+    }
+    if !matrix.is_empty() {
+        confusion(app, experiment, matrix, buffer);
+    }
     for (story, area) in stories.iter().zip([cost, error]).filter(|(_, area)| area.height >= 2) {
         story.sparklines(area, buffer);
     }
@@ -60,17 +70,25 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     Paragraph::new(figures).block(boxed(title)).render(run, buffer);
 }
 
-fn curves_and_confusion(
+/// Three lines to a class if they fit in `room`, else one.
+fn matrix_height(classes: u16, room: u16) -> u16 {
+    3 + if 3 * classes + 3 <= room { 3 * classes } else { classes }
+}
+
+fn charts(
     app: &App,
     experiment: &Experiment,
     stories: &[Story; 2],
+    has_matrix: bool,
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let (look, theme) = (&experiment.look, app.screen.theme);
-    let classes = look.data.classes.len() as u16;
-    let row_height = if classes * 6 + 3 <= area.height / 2 { 3 } else { 1 };
-    let matrix_height = (classes * row_height + 3).min(area.height.saturating_sub(7));
+    let classes = experiment.look.data.classes.len() as u16;
+    let matrix_height = if has_matrix {
+        matrix_height(classes, area.height / 3).min(area.height.saturating_sub(7))
+    } else {
+        0
+    };
     let error_height = Some((area.height - matrix_height) / 2).filter(|&height| height >= 10).unwrap_or(0);
     let [cost, error, matrix] = area.layout(&Layout::vertical([
         Constraint::Fill(1),
@@ -80,6 +98,13 @@ fn curves_and_confusion(
     for (story, area) in stories.iter().zip([cost, error]) {
         story.chart(area, buffer);
     }
+    if !matrix.is_empty() {
+        confusion(app, experiment, matrix, buffer);
+    }
+}
+
+fn confusion(app: &App, Experiment { look, .. }: &Experiment, area: Rect, buffer: &mut Buffer) {
+    let theme = app.screen.theme;
     let (set, assessment) =
         if look.data.test.is_empty() { ("training", &look.of_shown) } else { ("test", &look.test) };
     let mut offer = Line::default();
@@ -91,8 +116,8 @@ fn curves_and_confusion(
         .title(caption(Line::styled("predicted →", theme.muted())).right_aligned())
         .title_bottom(caption(offer));
     Matrix { confusion: &assessment.confusion, classes: &look.data.classes, cursor: None, theme }
-        .render(block.inner(matrix), buffer);
-    block.render(matrix, buffer);
+        .render(block.inner(area), buffer);
+    block.render(area, buffer);
 }
 
 /// The settings that are not shown on their own, in a few words.

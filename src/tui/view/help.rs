@@ -5,7 +5,8 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{geometry, popup};
+use super::popup;
+use crate::tui::app::geometry;
 use crate::tui::keymap::{BINDINGS, Binding, section};
 use crate::tui::theme::Theme;
 use crate::tui::widget::pad;

@@ -3,7 +3,6 @@
 mod chrome;
 mod curves;
 mod dashboard;
-pub mod geometry;
 pub mod help;
 mod network;
 mod plot;
@@ -20,7 +19,7 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::{Paragraph, Widget, Wrap};
 
-use super::app::App;
+use super::app::{App, geometry};
 use super::keymap::View;
 use super::terminal::Placement;
 

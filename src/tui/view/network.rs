@@ -9,9 +9,8 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::geometry::{self, BAR_NAMES, NetworkLayout, Portrait};
+use crate::tui::app::geometry::{self, BAR_NAMES, NetworkLayout, Portrait};
 use crate::tui::app::{App, Experiment};
-use crate::tui::terminal::Images;
 use crate::tui::theme::Theme;
 use crate::tui::widget::{caption, clip, panel, picture};
 use crate::tui::worker::Look;
@@ -62,6 +61,8 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         && portrait == Portrait::Pictures;
     let key = if is_colour {
         Line::styled("grey is zero; a colour counts for the unit, and its opposite against", theme.muted())
+    } else if portrait != Portrait::Bars && !theme.has_blocks() {
+        Line::styled(". against   + zero   @ for", theme.muted())
     } else {
         Line::from_iter([
             Span::styled("█ − against  ", theme.class(0)),
@@ -96,9 +97,10 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         responses(experiment, &shown, frame(tiles[0]), theme)
     };
     for ((&unit, tile), picture) in shown.iter().zip(tiles).zip(pictures) {
-        match theme.text_images() {
-            Images::Blocks => picture::blocks(&picture, frame(tile), buffer),
-            _ => picture::ramp(&picture, frame(tile), buffer, theme),
+        if theme.has_blocks() {
+            picture::blocks(&picture, frame(tile), buffer);
+        } else {
+            picture::ramp(&picture, frame(tile), buffer, theme);
         }
         let is_output = unit.0 + 1 == look.network.layers.len();
         let name = Line::styled(

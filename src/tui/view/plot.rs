@@ -1,7 +1,7 @@
 //! The Dashboard's scatter of a table, with its legend and probe.
 
 use perceptui::model::{ModelKind, Verdict, cost};
-use perceptui::text::significant;
+use perceptui::text::{brief, significant};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
@@ -25,11 +25,8 @@ pub fn draw(app: &App, experiment: &Experiment, plane: &Plane, area: Rect, buffe
     let room = usize::from(area.width) - 4;
     let mut block = panel(theme, clip(&format!("{} by {}", y.name, x.name), room));
     if !encoding.is_plane() {
-        let held: Vec<String> = plane
-            .others()
-            .take(8)
-            .map(|(name, value)| format!(", {name} {}", significant(value, 3)))
-            .collect();
+        let held: Vec<String> =
+            plane.others().take(8).map(|(name, value)| format!(", {name} {}", brief(value, 3))).collect();
         let text = format!("a slice: the other columns at their means{}", held.concat());
         block = block.title_bottom(caption(Line::styled(clip(&text, room), theme.muted())));
     }
@@ -65,7 +62,7 @@ pub fn draw(app: &App, experiment: &Experiment, plane: &Plane, area: Rect, buffe
         let (inputs, rows) = slice.inputs(&[at]);
         let verdict = slice.network.verdicts(&inputs, &rows)[0];
         let words = format!("{} {}", data.classes[verdict.class as usize], sureness(kind, verdict));
-        let [x, y] = at.map(|value| significant(value, 5));
+        let [x, y] = at.map(|value| brief(value, 5));
         let reading = Line::styled(
             clip(&format!("★ at {x}, {y}: predicted {words}"), room),
             theme.class(verdict.class as usize),

@@ -7,8 +7,8 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
-use super::{geometry, popup, rows, say, tiles};
-use crate::tui::app::{App, Entry, Experiment, Filter, Sort};
+use super::{popup, rows, say, tiles};
+use crate::tui::app::{App, Entry, Experiment, Filter, Sort, geometry};
 use crate::tui::terminal::Placement;
 use crate::tui::widget::{Matrix, caption, clip, panel};
 

@@ -1,6 +1,6 @@
 //! Review's list of a table's rows.
 
-use perceptui::text::significant;
+use perceptui::text::brief;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
@@ -25,7 +25,7 @@ fn cells<'a>(experiment: &'a Experiment, entry: &Entry) -> impl Iterator<Item = 
                 table.number(row, column).filter(|number| text.len() > 8 && number.fract() != 0.0);
             (
                 &*table.heading.names[column],
-                shortened.map_or_else(|| text.into_owned(), |number| significant(number, 4)),
+                shortened.map_or_else(|| text.into_owned(), |number| brief(number, 4)),
             )
         })
     })

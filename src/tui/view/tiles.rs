@@ -90,7 +90,7 @@ pub fn draw(
     let images = if review.is_enlarged { screen.images } else { screen.grid_images };
     // Real pictures would show through anything drawn over them.
     let images = if images.is_graphic() && (app.popup.is_some() || app.is_waiting()) {
-        theme.text_images()
+        Images::as_text(theme)
     } else {
         images
     };

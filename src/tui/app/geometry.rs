@@ -5,7 +5,7 @@ use perceptui::data::picture::Features;
 use perceptui::model::ModelKind;
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use crate::tui::app::Experiment;
+use super::Experiment;
 use crate::tui::terminal::Screen;
 
 /// The header, the body, the status line and the footer.
