@@ -10,9 +10,10 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cache::{self, Cache};
+use super::format::resize_own;
 use super::mobilenet::MobileNet;
 use super::pattern::{self, Signature};
-use super::{Features, PictureFormat, Resample, file, resize};
+use super::{Features, PictureFormat, Resample, file};
 use crate::Result;
 use crate::data::memory::{self, Budget};
 use crate::data::{Progress, Values};
@@ -143,11 +144,11 @@ impl Decoder {
         if let Some(facts) = self.network.as_ref().and_then(|_| self.recall(key, row)) {
             return Ok(facts);
         }
-        let opened = file::decode(&bytes, budget)?;
-        let picture = opened.at_size((self.format.width, self.format.height), self.format.resample);
+        let mut opened = file::decode(&bytes, budget)?;
+        let mut picture = opened.at_size((self.format.width, self.format.height), self.format.resample);
         // The network's input is large enough to stand for the original, and quicker to shrink.
         let signature = match (&self.network, self.wants_signatures) {
-            (Some(_), _) => pattern::signature(|size| resize(&picture, size, Resample::Smooth)),
+            (Some(_), _) => pattern::signature(|size| resize_own(&mut picture, size, Resample::Smooth)),
             (None, true) => pattern::signature(|size| opened.at_size(size, Resample::Smooth)),
             (None, false) => Signature::new(),
         };

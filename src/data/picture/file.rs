@@ -7,6 +7,7 @@ use std::path::Path;
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
 
+use super::format::resize_own;
 use crate::data::memory::{self, Budget, Loan};
 use crate::files;
 
@@ -48,9 +49,9 @@ impl Opened<'_> {
     }
 
     /// The upright picture at this size. It is turned after shrinking, when that is cheap.
-    pub fn at_size(&self, (width, height): (u32, u32), resample: super::Resample) -> RgbImage {
+    pub fn at_size(&mut self, (width, height): (u32, u32), resample: super::Resample) -> RgbImage {
         let size = if self.is_sideways() { (height, width) } else { (width, height) };
-        let mut picture = DynamicImage::ImageRgb8(super::resize(&self.picture, size, resample));
+        let mut picture = DynamicImage::ImageRgb8(resize_own(&mut self.picture, size, resample));
         picture.apply_orientation(self.orientation);
         picture.into_rgb8()
     }
@@ -59,7 +60,7 @@ impl Opened<'_> {
 /// The upright picture in `path`, no longer on either side than `longest`.
 pub fn open_upright(path: &Path, longest: u32) -> Result<RgbImage, String> {
     let budget = Budget::new(memory::available());
-    let opened = decode(&read(path)?, &budget)?;
+    let mut opened = decode(&read(path)?, &budget)?;
     let (width, height) = opened.picture.dimensions();
     let (width, height) = if opened.is_sideways() { (height, width) } else { (width, height) };
     let shrink = |side: u32| {

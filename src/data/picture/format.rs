@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::images::TypedImage;
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::RgbImage;
@@ -122,7 +122,10 @@ impl PictureFormat {
         let mut converted = vec![0; pixels.len() / from.bytes() * self.bytes()];
         converted.par_chunks_mut(self.bytes()).zip(pixels.par_chunks(from.bytes())).for_each(
             |(out, pixels)| {
-                self.store(&resize(&from.picture(pixels), (self.width, self.height), self.resample), out);
+                self.store(
+                    &resize_own(&mut from.picture(pixels), (self.width, self.height), self.resample),
+                    out,
+                );
             },
         );
         converted
@@ -147,13 +150,23 @@ fn natural_side(paths: &[PathBuf]) -> u32 {
 }
 
 /// Squeezes the whole picture to the new size.
-pub fn resize(picture: &RgbImage, (width, height): (u32, u32), resample: Resample) -> RgbImage {
+pub fn resize(picture: &RgbImage, size: (u32, u32), resample: Resample) -> RgbImage {
+    resize_own(&mut picture.clone(), size, resample)
+}
+
+/// `picture` is left as it is. Lending it as mutable gives it the type of the resizer's own halfway
+/// picture, so that its kernels are compiled once and not twice, which saves 300 KB.
+pub(super) fn resize_own(
+    picture: &mut RgbImage,
+    (width, height): (u32, u32),
+    resample: Resample,
+) -> RgbImage {
     let mut resized = RgbImage::new(width, height);
     let algorithm = match resample {
         Resample::Smooth => ResizeAlg::Convolution(FilterType::Bilinear),
         Resample::Nearest => ResizeAlg::Nearest,
     };
-    let source = TypedImageRef::<U8x3>::from_buffer(picture.width(), picture.height(), picture);
+    let source = TypedImage::<U8x3>::from_buffer(picture.width(), picture.height(), picture);
     let target = TypedImage::<U8x3>::from_buffer(width, height, &mut resized);
     let (source, mut target) = (source.expect("a whole picture"), target.expect("a whole picture"));
     let options = ResizeOptions::new().resize_alg(algorithm).use_alpha(false);
