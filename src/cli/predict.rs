@@ -114,7 +114,7 @@ impl Predictor<'_> {
         {
             for part in parts.iter().filter(|part| part.rows() > 0) {
                 if let Preprocessing::Table(encoding) = &self.model.preprocessing {
-                    encoding.check_positions(part, &self.model.classes)?;
+                    encoding.check_fits(part, &self.model.classes)?;
                     let (inputs, found) = encoding.encode(std::slice::from_ref(part))?;
                     oddities.merge(found);
                     let file =

@@ -10,7 +10,7 @@ use super::provenance::Role;
 use super::source::{self, Found, Part};
 use super::table::{Encoding, Table};
 use super::{DataSpec, Dataset, Origin, Preprocessing, Progress, Provenance, Samples};
-use super::{Scale, Scaling, Source, UNLABELLED, Values, split};
+use super::{Scale, Scaling, UNLABELLED, Values, split};
 use crate::Result;
 use crate::error::refuse;
 use crate::text::{counted, some_of};
@@ -43,21 +43,10 @@ pub fn load_for_model(
     if spec.is_generated() {
         (spec.draw, spec.noise) = (Some(known.provenance.draw), known.provenance.noise);
     }
-    let Found { mut main, test, mut notes } = source::open(&spec, progress)?;
-    if let (Part::Files(listing), Source::Path(folder)) = (&mut main, &spec.source)
-        && folder.is_dir()
-    {
-        let name = spec.source.title();
-        let is_class = |labels: &Labels| labels.matched_to(known.classes).1.len() < labels.names.len();
-        let by_folder = Labels::from_words(listing.paths.iter().map(|_| Some(&*name)));
-        if is_class(&by_folder) && !is_class(&listing.labels) {
-            notes = vec![format!("every picture is taken to be \"{name}\", the folder's name")];
-            listing.labels = by_folder;
-        }
-    }
+    let Found { main, test, mut notes } = source::open(&spec, known.classes, progress)?;
     let (samples, parts, mut skipped) = match (known.preprocessing, main, test) {
         (Preprocessing::Table(encoding), Part::Table(main), test) => {
-            encoding.check_positions(&main, known.classes)?;
+            encoding.check_fits(&main, known.classes)?;
             let test = test.and_then(|test| if let Part::Table(table) = test { Some(table) } else { None });
             let (samples, parts) = encode(
                 (encoding, known.classes),

@@ -15,7 +15,7 @@ use crate::text::{counted, grouped, some_of};
 
 pub fn load(spec: &DataSpec, progress: &Progress) -> Result<Dataset> {
     spec.check()?;
-    let Found { main, mut test, mut notes } = source::open(spec, progress)?;
+    let Found { main, mut test, mut notes } = source::open(spec, &[], progress)?;
     spec.check_fits(matches!(main, Part::Table(_)))?;
     if spec.test.is_none() && spec.test_share == Some(0.0) {
         test = None;

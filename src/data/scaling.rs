@@ -57,7 +57,7 @@ impl Spread {
         self.origin + self.sum / self.count.max(1) as f64
     }
 
-    fn deviation(&self) -> f64 {
+    pub fn deviation(&self) -> f64 {
         let count = self.count.max(1) as f64;
         (self.squares / count - (self.sum / count).powi(2)).max(0.0).sqrt()
     }

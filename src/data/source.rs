@@ -29,23 +29,36 @@ impl Found {
 }
 
 /// Opens the spec's source, with its `test` in place of any test set that the source has.
-pub(super) fn open(spec: &DataSpec, progress: &Progress) -> Result<Found> {
-    let mut found = open_one(&spec.source, spec, progress)?;
+/// `classes` are those that are known already, as a model's are.
+pub(super) fn open(spec: &DataSpec, classes: &[String], progress: &Progress) -> Result<Found> {
+    let mut found = open_one(&spec.source, spec, classes, progress)?;
     if let Some(source) = &spec.test {
         if source.anchored() == spec.source.anchored() && found.test.is_none() {
             refuse!("--test names the training data itself; leave it out to hold out a share instead");
         }
-        let given = open_one(source, spec, progress)?;
+        let classes = match &found.main {
+            Part::Files(listing) if !spec.reads_as_version_1 => &listing.labels.names,
+            _ => classes,
+        };
+        let given = open_one(source, spec, classes, progress)?;
         found.test = Some(given.test.unwrap_or(given.main));
         found.notes.extend(given.notes);
     }
     Ok(found)
 }
 
-fn open_one(source: &Source, spec: &DataSpec, progress: &Progress) -> Result<Found> {
+fn open_one(source: &Source, spec: &DataSpec, classes: &[String], progress: &Progress) -> Result<Found> {
     let folder = match source {
         Source::Builtin(builtin) => return builtin.open(spec, progress),
-        Source::Path(path) if path.is_dir() => return open_folder(path),
+        Source::Path(path) if path.is_dir() => {
+            let mut found = open_folder(path)?;
+            if let Part::Files(listing) = &mut found.main
+                && let Some(note) = listing.label_as_folder(&source.title(), classes)
+            {
+                found.notes = vec![note];
+            }
+            return Ok(found);
+        }
         Source::Path(path) if idx::holds_pictures(path) => {
             return Ok(Found::whole(Part::Idx(IdxSet::beside(path)?)));
         }
@@ -56,8 +69,9 @@ fn open_one(source: &Source, spec: &DataSpec, progress: &Progress) -> Result<Fou
         Source::Stdin => Path::new("."),
     };
     let table = TableReader::of(source, &spec.dialect)?.read_all(progress)?;
-    match manifest::Manifest::recognise(&table, folder, &spec.ignore) {
-        Some(manifest) => manifest.open(&table, spec),
+    let manifest = manifest::Manifest::recognise(&table, folder, &spec.ignore);
+    match manifest.filter(|manifest| spec.reads_as_version_1 || !manifest.is_coincidence(&table)) {
+        Some(manifest) => manifest.open(&table, spec, classes),
         None => Ok(Found::whole(Part::Table(table))),
     }
 }

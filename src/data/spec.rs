@@ -98,7 +98,7 @@ pub struct DataSpec {
     /// Whether the user asked that stored corrections be left out.
     pub ignores_corrections: bool,
     /// For a run that began in format version 1, and must go on with the same samples: units, `NA` and
-    /// `1.10` are not looked into, and turned pictures are not twins.
+    /// `1.10` are not looked into, turned pictures are not twins, and any column can make a manifest.
     pub reads_as_version_1: bool,
 }
 
@@ -160,6 +160,10 @@ impl DataSpec {
 
     /// Refuses a flag that this kind of data would silently ignore.
     pub(super) fn check_fits(&self, is_table: bool) -> Result<()> {
+        let may_be_manifest = match &self.source {
+            Source::Path(path) => !path.is_dir(),
+            other => *other == Source::Stdin,
+        };
         let misplaced: &[(&str, bool)] = if is_table {
             &[
                 ("--size", self.size.is_some()),
@@ -169,7 +173,7 @@ impl DataSpec {
         } else {
             &[
                 ("--use", !self.keep.is_empty()),
-                ("--categorical", !self.categorical.is_empty()),
+                ("--categorical", !self.categorical.is_empty() && !may_be_manifest),
                 ("--inputs", !self.derived.is_empty()),
             ]
         };

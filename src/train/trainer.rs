@@ -256,8 +256,15 @@ impl Trainer {
 
     /// Scores the test set, if there is one, and adds it to the curves. Call it between iterations.
     pub fn test(&mut self) -> Option<Tally> {
+        let tally = self.test_tally()?;
+        self.state.history.test.push(self.state.position.iteration, tally);
+        Some(tally)
+    }
+
+    /// How the current weights do on the test set, if there is one.
+    pub fn test_tally(&self) -> Option<Tally> {
         let data = Some(&self.course.data).filter(|data| !data.test.is_empty())?;
-        let tally = match self.sample_space.as_ref().map(|space| (space, space.test())) {
+        Some(match self.sample_space.as_ref().map(|space| (space, space.test())) {
             Some((_, Some(rows))) => {
                 let all: Vec<u32> = (0..data.test.len() as u32).collect();
                 metrics::tally(&self.state.network, &rows, &all, &data.labels_of(&data.test))
@@ -266,9 +273,7 @@ impl Trainer {
                 metrics::tally(&space.leave(&self.state.network), &*data.samples, &data.test, &data.labels)
             }
             None => metrics::tally(&self.state.network, &*data.samples, &data.test, &data.labels),
-        };
-        self.state.history.test.push(self.state.position.iteration, tally);
-        Some(tally)
+        })
     }
 
     /// The current weights and how they do. The last update of a run may be the one that diverges,

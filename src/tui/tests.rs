@@ -167,6 +167,15 @@ fn the_screens_of_a_table() {
 }
 
 #[test]
+fn a_paused_run_gives_the_test_error_of_its_present_weights() {
+    let mut driver = Driver::new(Builtin::Birds, LOGISTIC);
+    // So long a run is tested only now and then.
+    driver.press("]]]]]] nnnnnnnnnnnn");
+    let accuracy = driver.app.experiment().unwrap().look.test.confusion.accuracy().unwrap();
+    driver.shows(&[&format!("test {} ─", perceptui::text::percent(1.0 - accuracy))]);
+}
+
+#[test]
 fn a_large_screen_gives_the_confusion_matrix_its_spare_room() {
     let mut driver = Driver::new(Builtin::Birds, LOGISTIC);
     insta::assert_snapshot!("dashboard_200x60", driver.press("nnnnnn").screen(200, 60));

@@ -145,4 +145,20 @@ fn a_folder_that_is_named_for_a_class_labels_its_pictures() {
     let home = Home::new();
     home.photos("photos/CLASS/N.png", 8).photos("new/CLASS/N.png", 3).run("train photos --out model");
     assert_eq!(home.run("eval model new/red --json").json()["confusion"], json!([[0, 0], [0, 3]]));
+    assert_eq!(home.run("train photos --test new/red --json").json()["recall"], json!([null, 1.0]));
+}
+
+#[test]
+fn a_manifest_keeps_the_class_na() {
+    let home = Home::new();
+    let rows = |class: &str, label: &str| {
+        (0..8).map(|n| format!("p/{class}/{n}.png,{label}\n")).collect::<Vec<_>>().concat()
+    };
+    home.photos("p/CLASS/N.png", 8).write("one.csv", format!("file,label\n{}", rows("red", "NA")));
+    home.write("both.csv", format!("file,label\n{}{}", rows("red", "NA"), rows("blue", "OK")));
+    home.run("train both.csv --categorical label --out model");
+    assert_eq!(
+        home.run("eval model one.csv --split all --json").json()["confusion"],
+        json!([[8, 0], [0, 0]])
+    );
 }

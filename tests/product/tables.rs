@@ -224,6 +224,10 @@ fn a_unit_after_each_number_changes_nothing() {
         .run("predict units other.csv")
         .says(&["\"3.75 kg\" in \"body_mass_g\", line 2"]);
 
+    home.write("other.csv", penguins_with_units().replace(" g,", " lb,"))
+        .refuses("predict units other.csv", &["\"body_mass_g\" is in lb", "numbers in g"]);
+    home.refuses("eval clean units.csv", &["is in mm", "bare numbers"]);
+
     // Among bare numbers a unit may be a different one, and a capital letter makes a code.
     let rows = (0..60).map(|n| {
         format!(
@@ -239,9 +243,41 @@ fn a_unit_after_each_number_changes_nothing() {
 }
 
 #[test]
+fn only_one_unit_throughout_makes_numbers() {
+    type Cell = fn(usize) -> String;
+    let cases: [(Cell, &str); 8] = [
+        (|n| format!("{n}.5 sq ft"), "numbers in sq ft"),
+        (|n| format!("{n},5 m2"), "numbers in m2"),
+        (|n| format!("{n}°C"), "numbers in °C"),
+        (|n| format!("{}.5{}", n % 50, if n % 3 == 0 { " kg" } else { "" }), "numbers in kg"),
+        (
+            |n| if n % 40 == 0 { "1 g".into() } else { format!("{} mg", 250 << (n % 2)) },
+            "categories of v (3)",
+        ),
+        (|n| format!("{} {}", n % 4, ["mW", "MW"][n / 60]), "categories of v"),
+        (|n| format!("{} pm", n % 12 + 1), "categories of v (12)"),
+        (|n| format!("{} cc", ["993", "1.617", "1.248"][n % 3]), "say which with --decimal"),
+    ];
+    let home = Home::new();
+    for (cell, phrase) in cases {
+        let rows = (0..120).map(|n| format!("{};{}\n", cell(n), n % 2));
+        let text = "v;label\n".to_owned() + &rows.collect::<String>();
+        home.write("t.csv", text).try_run("train t.csv --iterations 1").says(&[phrase]);
+    }
+}
+
+#[test]
+fn pictures_that_are_named_after_a_category_make_no_manifest() {
+    let home = Home::new();
+    home.write("p.csv", PENGUINS).save("Adelie.jpg", &crate::home::photo(true, 0));
+    home.run("train p.csv --label species").says(&["344 rows"]);
+}
+
+#[test]
 fn labels_that_only_look_missing_or_equal_are_classes() {
     let home = Home::new();
-    let cases: [(&[&str], &str, &[&str]); 7] = [
+    let cases: [(&[&str], &str, &[&str]); 8] = [
+        (&["3.8", "3.9", "3.10"], "", &["3.10", "3.8", "3.9"]),
         (&["EU", "NA", "AS"], "", &["AS", "EU", "NA"]),
         (&["yes", "NA", "no"], "", &["no", "yes"]),
         (&["null", "alt", ""], "--categorical label", &["alt", "null"]),

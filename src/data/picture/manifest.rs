@@ -77,7 +77,14 @@ impl Manifest {
         self.find(&cell).unwrap_or_else(|| self.base.join(&*cell))
     }
 
-    pub(crate) fn open(&self, table: &Table, spec: &DataSpec) -> Result<Found> {
+    /// Whether the column holds a few categories, which some pictures happen to be named after.
+    pub(crate) fn is_coincidence(&self, table: &Table) -> bool {
+        let names = table.labels(self.column).names;
+        10 * names.len() < table.rows() && !names.iter().any(|name| has_picture_extension(name.as_ref()))
+    }
+
+    /// `classes` are those that are known already, if any are.
+    pub(crate) fn open(&self, table: &Table, spec: &DataSpec, classes: &[String]) -> Result<Found> {
         let parts = (0..table.width()).find_map(|column| Some((column, parts_in(table, column)?)));
         let group =
             spec.group.as_deref().filter(|&name| name != "folder" || table.heading.find(name).is_some());
@@ -102,8 +109,14 @@ impl Manifest {
         let labels = match column {
             Some(column) => {
                 notes.push(format!("{}: the label is \"{}\"", table.name, table.heading.names[column]));
-                let mut labels = label::read(table, column, spec)?;
-                labels.names = names_for(table, column, &others).unwrap_or(labels.names);
+                let mut labels = if classes.is_empty() {
+                    label::read(table, column, spec)?
+                } else {
+                    table.labels_among(column, classes)
+                };
+                let words =
+                    names_for(table, column, &others).filter(|words| words.len() == labels.names.len());
+                labels.names = words.unwrap_or(labels.names);
                 labels.names = labels.names.iter().map(|name| from_inert(name).to_owned()).collect();
                 labels
             }

@@ -110,6 +110,24 @@ pub fn meaning(text: &str, decimal: Option<Decimal>) -> Meaning {
     }
 }
 
+/// The number's text and the unit's, if `text` is one and then the other.
+pub fn with_unit(text: &str) -> Option<(&str, &str)> {
+    let is_letter = |each: char| each.is_alphabetic() || "°\"".contains(each);
+    let (number, rest) = text.split_at(text.find(is_letter)?);
+    let unit = rest.trim_end_matches('.');
+    let is_unit = unit
+        .trim_end_matches(['2', '3', '²', '³'])
+        .chars()
+        .all(|each| is_letter(each) || " /".contains(each));
+    // `12B` is a seat or a flat, and 12 pm comes before 1 pm.
+    let is_code = !number.ends_with(' ')
+        && !unit.contains(|each: char| !each.is_ascii() || each.is_lowercase() || each == '"');
+    let is_time = ["am", "pm"].iter().any(|half| unit.eq_ignore_ascii_case(half));
+    let number = number.trim_end();
+    (number.ends_with(|each: char| each.is_ascii_digit()) && is_unit && !is_code && !is_time)
+        .then_some((number, unit))
+}
+
 /// `text` as a number with a decimal point, and as one with a decimal comma.
 pub fn readings(text: &str) -> [Option<f64>; 2] {
     const SIGNS: [char; 6] = ['$', '€', '£', '¥', '%', ' '];

@@ -23,12 +23,14 @@ impl Table {
         spelt.filter(|spelt| count_past_nine(&spelt.names)).unwrap_or(labels)
     }
 
-    /// The labels with every cell but an empty one taken at its word.
+    /// The labels with no word taken for missing, and `0.5` apart from `0.50`.
     pub(super) fn literal_classes(&self, column: usize) -> Labels {
         let literal = |table: &Self| table.labels_where(column, |cell| cell != Cell::EMPTY);
         let labels = literal(self);
         let spelt = self.spelt_if_fractions(column, &labels).as_ref().map(literal);
-        spelt.filter(|spelt| spelt.names.len() > labels.names.len()).unwrap_or(labels)
+        spelt
+            .filter(|spelt| spelt.names.len() > labels.names.len() || count_past_nine(&spelt.names))
+            .unwrap_or(labels)
     }
 
     /// The labels, read the way that gave `classes`.
@@ -62,12 +64,13 @@ fn fraction(name: &str) -> Option<(&str, u32)> {
     Some((whole, digits.parse().ok().filter(|&digits| digits > 0)?))
 }
 
-/// Whether `1.10` is the tenth of a series here, as among versions and sections, and not `1.1` again.
+/// Whether `1.10` is the tenth of a series here, as among versions and sections, and not `1.1`.
 fn count_past_nine(names: &[String]) -> bool {
     let parts: Vec<(&str, u32)> = names.iter().filter_map(|name| fraction(name)).collect();
-    let is_twin =
-        |&&(whole, digits): &&(&str, u32)| digits % 10 == 0 && parts.contains(&(whole, digits / 10));
-    let mut twins = parts.iter().filter(is_twin).peekable();
-    twins.peek().is_some()
-        && twins.all(|&(whole, digits)| digits == 10 || parts.contains(&(whole, digits - 1)))
+    let is_in_series = |&(whole, digits): &(&str, u32)| {
+        let mut others = parts.iter().filter(|other| other.0 == whole).map(|other| other.1);
+        others.any(|other| other.abs_diff(digits) == 1 || (digits == 10 && other < 10))
+    };
+    let mut padded = parts.iter().filter(|(_, digits)| digits % 10 == 0).peekable();
+    padded.peek().is_some() && padded.all(is_in_series)
 }

@@ -11,8 +11,7 @@ use super::oddities::Oddities;
 use super::sheet::{Heading, Table};
 use crate::Result;
 use crate::data::memory;
-use crate::error::refuse;
-use crate::text::{class_key, counted, some_of, tidy};
+use crate::text::{class_key, counted, tidy};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -128,52 +127,6 @@ impl Encoding {
         }
     }
 
-    /// Where each of the encoded columns lies in `table`.
-    pub fn sources_in(&self, table: &Table) -> Result<Vec<usize>> {
-        let by_position = !(table.heading.has_header && self.heading.has_header);
-        let lacks_label = by_position && table.width() + 1 == self.heading.names.len();
-        let find = |column: &Column| {
-            let shifted = column.source - usize::from(column.source > self.label);
-            if lacks_label { Some(shifted) } else { table.matching(&self.heading, column.source) }
-        };
-        let found: Vec<Option<usize>> = self.columns.iter().map(find).collect();
-        let missing = self.columns.iter().zip(&found).filter(|(_, found)| found.is_none());
-        match (found.iter().copied().collect(), by_position) {
-            (Some(sources), _) => Ok(sources),
-            (None, true) => refuse!(
-                "{}: it has {} and the training table had {}; with no header to go by, they must agree",
-                table.name,
-                counted(table.width(), "column"),
-                self.heading.names.len(),
-            ),
-            (None, false) => refuse!(
-                "{}: it has no column {}, which the model needs; add it, with empty cells where it is unknown",
-                table.name,
-                some_of(missing.map(|(column, _)| format!("\"{}\"", self.name(column))), 8),
-            ),
-        }
-    }
-
-    /// Refuses a table that can only be matched by position, and has something else where the label was.
-    pub fn check_positions(&self, table: &Table, classes: &[String]) -> Result<()> {
-        if (table.heading.has_header && self.heading.has_header) || table.width() != self.heading.names.len()
-        {
-            return Ok(());
-        }
-        let labels = table.labels_among(self.label, classes);
-        let (_, unknown) = labels.matched_to(classes);
-        if 2 * unknown.len() > labels.names.len() {
-            refuse!(
-                "{}: with no header to go by, its columns must be the training table's, but column {} holds {} \
-                 instead of the label; remove any added column, such as an id",
-                table.name,
-                self.label + 1,
-                some_of(unknown, 3),
-            );
-        }
-        Ok(())
-    }
-
     /// The inputs of every row of `tables`.
     pub fn encode(&self, tables: &[Table]) -> Result<(Array2<f32>, Oddities)> {
         const PART: usize = 1 << 16;
@@ -185,6 +138,9 @@ impl Encoding {
         let (mut inputs, mut oddities) = (crate::kernel::zeros(rows * width), Oddities::default());
         let mut rest = &mut inputs[..];
         for table in tables {
+            if self.columns.iter().any(|column| matches!(column.kind, Kind::Number { unit: Some(_), .. })) {
+                table.check_unit_decimal()?;
+            }
             let sources = self.sources_in(table)?;
             let part_rows = (PART / width).max(256);
             let own = rest.split_off_mut(..table.rows() * width).expect("sized for all the tables");

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{each_record, trimmed, whole_records};
-use super::cell::{Decimal, Meaning, meaning, plain_number, readings};
+use super::cell::{Decimal, Meaning, meaning, plain_number, readings, with_unit};
 use super::sheet::Heading;
 use crate::Result;
 use crate::error::refuse;
@@ -24,6 +24,8 @@ pub struct Layout {
     pub separator: u8,
     /// `None` if no number in the sample says.
     pub decimal: Option<Decimal>,
+    /// The same for numbers before a unit, or the refusal that is due if those are read.
+    pub unit_decimal: Result<Option<Decimal>, String>,
     pub heading: Heading,
     /// The header as written, to know it when it comes again in joined files.
     pub header_cells: Vec<String>,
@@ -91,11 +93,17 @@ pub fn detect(name: &str, text: &[u8], dialect: &Dialect) -> Result<Layout> {
     let notes = passed.first().map(|line| {
         format!("passed over {} above the data, from line {line}", counted(passed.len(), "line"))
     });
+    let cells =
+        || records[start..].iter().flat_map(|record| record.cells.iter().map(|cell| (record.line, &**cell)));
+    let decimal =
+        dialect.decimal.map_or_else(|| guess_decimal(name, cells(), separator), |mark| Ok(Some(mark)))?;
+    let before_units = cells().filter_map(|(line, cell)| Some((line, with_unit(cell)?.0)));
+    let unit_decimal =
+        decimal.map_or_else(|| guess_decimal(name, before_units, separator), |mark| Ok(Some(mark)));
     Ok(Layout {
         separator,
-        decimal: dialect
-            .decimal
-            .map_or_else(|| guess_decimal(name, &records[start..], separator), |mark| Ok(Some(mark)))?,
+        decimal,
+        unit_decimal: unit_decimal.map_err(|doubt| doubt.to_string()),
         heading: Heading::new(&header_cells, width),
         header_cells,
         first_data_line: first.line,
@@ -228,10 +236,14 @@ fn names_columns(records: &[Record], width: usize) -> bool {
             && !(0..width).any(|column| !first.cell(column).is_empty() && recurs(column)))
 }
 
-fn guess_decimal(name: &str, records: &[Record], separator: u8) -> Result<Option<Decimal>> {
+/// Each of `cells` comes with its line.
+fn guess_decimal<'a>(
+    name: &str,
+    cells: impl Iterator<Item = (u64, &'a str)>,
+    separator: u8,
+) -> Result<Option<Decimal>> {
     let (mut points, mut commas, mut doubtful) = (0, 0, None);
-    for (line, cell) in records.iter().flat_map(|record| record.cells.iter().map(|cell| (record.line, cell)))
-    {
+    for (line, cell) in cells {
         match if cell.contains(['.', ',']) { readings(cell) } else { [None; 2] } {
             [Some(_), None] => points += 1,
             [None, Some(_)] => commas += 1,

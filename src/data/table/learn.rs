@@ -129,8 +129,8 @@ impl Training<'_> {
             }
         }
         let mostly_numbers = 2 * numbers.count > filled;
-        let could_have_unit = orders.reads_units && !mostly_numbers;
-        let measured = could_have_unit.then(|| self.table.measured(column, self.rows)).flatten();
+        let could_have_unit = orders.reads_units && profile.words > 0;
+        let measured = could_have_unit.then(|| self.table.measured(column, self.rows, numbers)).flatten();
         if let Some((unit, amounts)) = measured {
             let remark = format!("\"{name}\" is read as numbers in {unit}");
             return Ok((number(&amounts, Some(unit), orders.keep, scale)?, Some(remark)));

@@ -9,6 +9,7 @@ mod encoding;
 pub(super) mod label;
 mod layout;
 mod learn;
+mod matching;
 mod oddities;
 mod parser;
 mod profile;

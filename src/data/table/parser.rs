@@ -22,7 +22,10 @@ pub struct Parser {
 
 impl Parser {
     pub fn empty_table(&self) -> Table {
-        Table::empty(&self.name, self.layout.heading.clone(), self.layout.decimal)
+        Table {
+            unit_decimal: self.layout.unit_decimal.clone(),
+            ..Table::empty(&self.name, self.layout.heading.clone())
+        }
     }
 
     pub fn parse_all(&self, blocks: &[Block], ends_the_file: bool) -> Vec<Result<(Table, Vec<u64>)>> {
@@ -105,7 +108,7 @@ impl Parser {
 
     fn cell(&self, text: &[u8], is_verbatim: bool, table: &mut Table) -> Cell {
         let number = if is_verbatim { None } else { plain_number(text.trim_ascii(), self.layout.decimal) };
-        number.map_or_else(|| table.intern(trimmed(text)), Cell::number)
+        number.map_or_else(|| table.intern(trimmed(text), self.layout.decimal), Cell::number)
     }
 
     fn repeats_header(&self, record: &csv::ByteRecord) -> bool {

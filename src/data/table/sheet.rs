@@ -72,13 +72,13 @@ pub struct Table {
     pub(super) words: IndexMap<Box<str>, Meaning, foldhash::fast::RandomState>,
     /// Where each row starts in the file.
     pub(super) lines: Vec<u64>,
-    pub(super) decimal: Option<Decimal>,
+    pub(super) unit_decimal: Result<Option<Decimal>, String>,
     /// How to read it again, unless it came down a pipe.
     pub(super) origin: Option<(Source, Dialect)>,
 }
 
 impl Table {
-    pub(super) fn empty(name: &str, heading: Heading, decimal: Option<Decimal>) -> Self {
+    pub(super) fn empty(name: &str, heading: Heading) -> Self {
         let words = [(Box::from(""), Meaning::Missing)].into_iter().collect();
         Self {
             name: name.to_owned(),
@@ -87,7 +87,7 @@ impl Table {
             cells: Vec::new(),
             words,
             lines: Vec::new(),
-            decimal,
+            unit_decimal: Ok(None),
             origin: None,
         }
     }
@@ -99,20 +99,18 @@ impl Table {
         points: impl Iterator<Item = ([f64; 2], usize)>,
     ) -> Self {
         let mut table =
-            Self::empty(name, Heading::new(&[columns[0], columns[1], "label"].map(String::from), 3), None);
+            Self::empty(name, Heading::new(&[columns[0], columns[1], "label"].map(String::from), 3));
         for (([x, y], class), line) in points.zip(1..) {
-            let label = table.intern(classes[class]);
+            let label = table.intern(classes[class], None);
             table.cells.extend([Cell::number(x), Cell::number(y), label]);
             table.lines.push(line);
         }
         table
     }
 
-    pub(super) fn intern(&mut self, text: &str) -> Cell {
+    pub(super) fn intern(&mut self, text: &str, decimal: Option<Decimal>) -> Cell {
         let known = self.words.get_index_of(text);
-        Cell::word(
-            known.unwrap_or_else(|| self.words.insert_full(text.into(), meaning(text, self.decimal)).0),
-        )
+        Cell::word(known.unwrap_or_else(|| self.words.insert_full(text.into(), meaning(text, decimal)).0))
     }
 
     pub(super) fn append(&mut self, other: Self) {

@@ -82,7 +82,10 @@ impl<'a> Story<'a> {
             .map_or(state.last_pass, |cursor| cursor.pass.filter(|_| cursor.reached == cursor.iteration));
         let test = match snapshot.cursor {
             Some(cursor) => cursor.test.map(|tally| measure.of_tally(tally)),
-            None => curves[1].last().map(|point| measure.format(point.value.into())),
+            None => match snapshot.look.test_tally.filter(|_| !snapshot.is_working) {
+                Some(tally) => Some(measure.of_tally(tally)),
+                None => curves[1].last().map(|point| measure.format(point.value.into())),
+            },
         };
         let reached = state.changes.iter().filter(|change| change.at <= state.position);
         Self {

@@ -38,8 +38,8 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     let classes = experiment.look.data.classes.len() as u16;
     let spare = (side.height - run_height).saturating_sub(2 * ROOMY_SPARKLINE);
     let is_beside = classes + 3 <= spare && 4 * classes + 12 <= side.width;
-    let matrix_height = if is_beside && worked.is_none() { matrix_height(classes, spare) } else { 0 };
-    let spark_height = (side.height - run_height - worked_height - matrix_height) / 2;
+    let matrix_height = if is_beside { matrix_height(classes, spare) } else { 0 };
+    let spark_height = (side.height - run_height - worked_height).saturating_sub(matrix_height) / 2;
     let heights = [
         Constraint::Length(worked_height),
         Constraint::Fill(1),

@@ -26,7 +26,9 @@ impl Session {
         let data = trainer.course().data.clone();
         let look = Arc::new(if at_rest {
             let outcome = trainer.outcome();
-            Look::new(&data, outcome.network, Some((outcome.train, outcome.test)))
+            // The last point of a finished run's curve says as much.
+            let test_tally = trainer.state().is_running().then(|| trainer.test_tally()).flatten();
+            Look { test_tally, ..Look::new(&data, outcome.network, Some((outcome.train, outcome.test))) }
         } else {
             Look::new(&data, trainer.network(), None)
         });

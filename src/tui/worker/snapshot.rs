@@ -32,6 +32,8 @@ pub struct Look {
     /// Of the whole training set, if there was time.
     pub train: Option<Tally>,
     pub test: Assessment,
+    /// Of a paused run, whose test curve may end some iterations earlier.
+    pub test_tally: Option<Tally>,
     /// The test accuracy under the labels in the user's files, if corrections changed any.
     pub uncorrected_accuracy: Option<f64>,
 }
@@ -46,7 +48,16 @@ impl Look {
             |(train, test)| (Some(train), test),
         );
         let uncorrected_accuracy = Outcome::uncorrected_accuracy(&network, data);
-        Self { data: data.clone(), uncorrected_accuracy, network, shown, of_shown, train, test }
+        Self {
+            data: data.clone(),
+            uncorrected_accuracy,
+            network,
+            shown,
+            of_shown,
+            train,
+            test,
+            test_tally: None,
+        }
     }
 
     pub fn train_accuracy(&self) -> f64 {
