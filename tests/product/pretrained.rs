@@ -14,7 +14,10 @@ fn the_features_are_timms() {
         let (ring, check) = ((x.abs_diff(90).pow(2) + y.abs_diff(120).pow(2)) / 40, (x / 28 + y / 16) % 2);
         [ring % 256, x + 30 * check, y * check].map(|value| value as u8).into()
     });
-    let found = MobileNet::open(None, &Progress::default()).unwrap().features(&picture);
+    let network = MobileNet::open(None, &Progress::default()).unwrap();
+    let found = network.features(&[network.pool(&picture)]).remove(0);
+    let batch = network.features(&[network.pool(&RgbImage::new(224, 224)), network.pool(&picture)]);
+    assert!(batch[1] == found && batch[0] != found);
     let expected: Vec<f32> = include_str!("../fixtures/features.txt")
         .split_whitespace()
         .map(|word| word.parse().unwrap())

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::cache::{self, Cache};
 use super::format::resize_own;
-use super::mobilenet::MobileNet;
+use super::mobilenet::{BATCH, MobileNet, Pooled};
 use super::pattern::{self, Signature};
 use super::{Features, PictureFormat, Resample, file};
 use crate::Result;
@@ -56,6 +56,8 @@ struct Facts {
     signature: Signature,
     /// The key to cache fresh pixels under, if that would save time.
     stamp: Option<u64>,
+    /// Until its row is filled in.
+    pooled: Option<Pooled>,
 }
 
 impl Decoder {
@@ -90,16 +92,24 @@ impl Decoder {
             Budget::new(memory::available().saturating_sub((paths.len() * self.format.bytes()) as u64));
         let is_cached = self.cache.exists();
         let mut values = crate::kernel::zeros::<T>(paths.len() * width);
-        let read = |(row, path): (&mut [T], &PathBuf)| {
-            progress.advance(0)?;
-            // A decoder that panics on a damaged file must not end the load.
-            let facts = catch_unwind(AssertUnwindSafe(|| {
-                self.read_one(path, bytemuck::cast_slice_mut(row), &budget, is_cached)
-            }));
-            progress.advance(1).map(|()| facts.unwrap_or_else(|_| Err("damaged".into())))
+        let read = |(rows, paths): (&mut [T], &[PathBuf])| {
+            let mut rows: Vec<&mut [u8]> = rows.chunks_mut(width).map(bytemuck::cast_slice_mut).collect();
+            let mut outcomes = Vec::new();
+            for (row, path) in rows.iter_mut().zip(paths) {
+                progress.advance(0)?;
+                // A decoder that panics on a damaged file must not end the load.
+                let facts = catch_unwind(AssertUnwindSafe(|| self.read_one(path, row, &budget, is_cached)));
+                outcomes.push(facts.unwrap_or_else(|_| Err("damaged".into())));
+                progress.advance(1)?;
+            }
+            self.finish_features(&mut rows, &mut outcomes);
+            Ok(outcomes)
         };
-        let outcomes: Vec<_> =
-            values.par_chunks_mut(width).zip(paths).with_max_len(8).map(read).collect::<Result<_>>()?;
+        // Small batches keep every thread busy to the end.
+        let most = if self.network.is_some() { BATCH } else { 1 };
+        let batch = (paths.len() / (16 * rayon::current_num_threads())).clamp(1, most);
+        let batches = values.par_chunks_mut(batch * width).zip(paths.par_chunks(batch)).with_max_len(1);
+        let outcomes: Vec<_> = batches.map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
 
         if started.elapsed() > WORTH_CACHING {
             values.par_chunks_mut(width).zip(&outcomes).for_each(|(row, outcome)| {
@@ -153,14 +163,25 @@ impl Decoder {
             (None, false) => Signature::new(),
         };
         drop(opened);
-        let facts = Facts { key, signature, stamp: stamp.filter(|_| bytes.len() > row.len()) };
-        if let Some(network) = &self.network {
-            row.copy_from_slice(bytemuck::cast_slice(&network.features(&picture)));
-            self.remember(key, &facts, row);
-        } else {
+        let pooled = self.network.as_ref().map(|network| network.pool(&picture));
+        if pooled.is_none() {
             self.format.store(&picture, row);
         }
-        Ok(facts)
+        Ok(Facts { key, signature, stamp: stamp.filter(|_| bytes.len() > row.len()), pooled })
+    }
+
+    /// Fills in and caches the rows of a batch that wait for the network's last layer.
+    fn finish_features(&self, rows: &mut [&mut [u8]], outcomes: &mut [Result<Facts, String>]) {
+        let waiting = rows.iter_mut().zip(outcomes).filter_map(|(row, outcome)| {
+            let facts = outcome.as_mut().ok()?;
+            Some((facts.pooled.take()?, (row, facts)))
+        });
+        let (pooled, waiting): (Vec<_>, Vec<_>) = waiting.unzip();
+        let Some(network) = self.network.as_ref().filter(|_| !pooled.is_empty()) else { return };
+        for ((row, facts), features) in waiting.into_iter().zip(network.features(&pooled)) {
+            row.copy_from_slice(bytemuck::cast_slice(&features));
+            self.remember(facts.key, facts, row);
+        }
     }
 
     fn remember(&self, entry: u64, facts: &Facts, row: &[u8]) {
@@ -172,7 +193,8 @@ impl Decoder {
         let (key, rest) = entry.split_first_chunk()?;
         let (stored, signature) = rest.split_at_checked(row.len())?;
         row.copy_from_slice(stored);
-        let facts = Facts { key: u64::from_le_bytes(*key), signature: signature.to_vec(), stamp: None };
+        let facts =
+            Facts { key: u64::from_le_bytes(*key), signature: signature.to_vec(), ..Facts::default() };
         (!self.wants_signatures || !signature.is_empty()).then_some(facts)
     }
 }

@@ -10,6 +10,7 @@ use std::cell::RefCell;
 use std::path::Path;
 
 use image::RgbImage;
+use ndarray::Array1;
 use safetensors::SafeTensors;
 
 use self::layers::Block;
@@ -29,7 +30,17 @@ const COLOURS: [(f32, f32); 3] = [(0.485, 0.229), (0.456, 0.224), (0.406, 0.225)
 
 const INPUT: Shape = Shape { side: SIDE as usize, channels: 3, is_sparse: false };
 const LAST: Shape = Shape { side: 7, channels: 960, is_sparse: true };
-const POOLED: Shape = Shape { side: 1, ..LAST };
+/// The head takes each picture's mean as one pixel. Fetching its weights costs more than using them,
+/// so it serves several pictures at once.
+const POOLED: Shape = Shape { side: 3, ..LAST };
+pub const BATCH: usize = POOLED.side.pow(2);
+
+thread_local! {
+    static PLANES: RefCell<[Plane; 3]> = RefCell::default();
+}
+
+/// What all but the last layer make of a picture.
+pub struct Pooled(Array1<f32>);
 
 pub struct MobileNet {
     blocks: Vec<Block>,
@@ -47,10 +58,7 @@ impl MobileNet {
     }
 
     /// `picture` is [`SIDE`] pixels square.
-    pub fn features(&self, picture: &RgbImage) -> Vec<f32> {
-        thread_local! {
-            static PLANES: RefCell<[Plane; 3]> = RefCell::default();
-        }
+    pub fn pool(&self, picture: &RgbImage) -> Pooled {
         PLANES.with_borrow_mut(|[trunk, latest, spare]| {
             let (mut trunk, mut latest, mut spare) = (trunk, latest, spare);
             normalise(picture, trunk);
@@ -67,17 +75,26 @@ impl MobileNet {
                     (trunk, latest) = (latest, trunk);
                 }
             }
-            let mean = latest.pixels(POOLED).into_slice().expect("one pixel is contiguous");
-            mean.fill(0.0);
-            for pixel in trunk.pixels(LAST).rows() {
-                kernel::add_scaled(
-                    mean,
-                    1.0 / LAST.side.pow(2) as f32,
-                    pixel.as_slice().expect("a pixel is contiguous"),
-                );
+            let mut mean = vec![0.0; LAST.channels];
+            for pixel in trunk.pixels(LAST).outer_iter().flat_map(kernel::rows) {
+                kernel::add_scaled(&mut mean, 1.0 / LAST.side.pow(2) as f32, pixel);
             }
-            self.head.apply(latest, spare);
-            spare.pixels(self.head.output()).iter().copied().collect()
+            Pooled(mean.into())
+        })
+    }
+
+    /// The features of up to [`BATCH`] pictures.
+    pub fn features(&self, pictures: &[Pooled]) -> Vec<Vec<f32>> {
+        assert!(pictures.len() <= BATCH, "too many for one batch");
+        PLANES.with_borrow_mut(|[means, features, _]| {
+            let mut pixels = means.pixels(POOLED);
+            pixels.fill(0.0);
+            for (mut pixel, Pooled(mean)) in pixels.rows_mut().into_iter().zip(pictures) {
+                pixel.assign(mean);
+            }
+            self.head.apply(means, features);
+            let pixels = features.pixels(self.head.output());
+            pixels.rows().into_iter().take(pictures.len()).map(|pixel| pixel.to_vec()).collect()
         })
     }
 }
