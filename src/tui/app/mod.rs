@@ -4,6 +4,7 @@ mod experiment;
 mod form;
 mod gallery;
 pub mod geometry;
+pub mod help;
 mod inspecting;
 mod job;
 mod loading;

@@ -7,10 +7,9 @@ use perceptui::data::{DataSpec, Source};
 use perceptui::store::Model;
 
 use super::prompt::{Purpose, path_of};
-use super::{App, Form, Prompt};
+use super::{App, Form, Prompt, help};
 use crate::tui::Plan;
 use crate::tui::keymap::View;
-use crate::tui::view::help;
 use crate::tui::worker::Command;
 
 pub enum Popup {

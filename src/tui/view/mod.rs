@@ -3,7 +3,7 @@
 mod chrome;
 mod curves;
 mod dashboard;
-pub mod help;
+mod help;
 mod network;
 mod plot;
 mod popup;
