@@ -5,6 +5,7 @@
 use ndarray::{ArrayView2, ArrayViewMut2};
 use pulp::{Simd, WithSimd};
 
+use super::tile::vector;
 use super::{Start, row_stride};
 
 /// How much of each row is multiplied at a time, so that a tile's rows stay in the first cache.
@@ -104,14 +105,13 @@ unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corne
     let mut sums = [[simd.splat_f32s(0.0); WIDE]; TALL];
     // SAFETY: the caller's promise; the length is a multiple of every vector's width.
     unsafe {
-        for vector in 0..at.length / S::F32_LANES {
-            let column = vector * S::F32_LANES;
+        for step in 0..at.length / S::F32_LANES {
             let mut rights = [simd.splat_f32s(0.0); WIDE];
             for j in 0..WIDE {
-                rights[j] = at.right.0.add(j * at.right.1 + column).cast::<S::f32s>().read_unaligned();
+                rights[j] = vector::<S>(at.right.0.add(j * at.right.1), step);
             }
             for i in 0..TALL {
-                let left = at.left.0.add(i * at.left.1 + column).cast::<S::f32s>().read_unaligned();
+                let left = vector::<S>(at.left.0.add(i * at.left.1), step);
                 for j in 0..WIDE {
                     sums[i][j] = simd.mul_add_e_f32s(left, rights[j], sums[i][j]);
                 }

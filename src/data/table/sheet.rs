@@ -73,7 +73,7 @@ pub struct Table {
     /// Where each row starts in the file.
     pub(super) lines: Vec<u64>,
     pub(super) unit_decimal: Result<Option<Decimal>, String>,
-    /// How to read it again, unless it came down a pipe.
+    /// How to read it again, unless it came from a named pipe.
     pub(super) origin: Option<(Source, Dialect)>,
 }
 

@@ -26,7 +26,7 @@ fn by_definition(filter: &Filter, input: &Array3<f32>, before: &Array3<f32>) -> 
     })
 }
 
-/// Whatever reads outside the picture, or leaves a value unwritten, shows as NaN.
+/// Whatever reads outside the picture shows as NaN.
 fn plane_of(values: &Array3<f32>, shape: Shape) -> Plane {
     let mut plane = Plane::default();
     plane.floats(shape).fill(f32::NAN);

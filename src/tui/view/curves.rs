@@ -80,12 +80,10 @@ impl<'a> Story<'a> {
         let pass = snapshot
             .cursor
             .map_or(state.last_pass, |cursor| cursor.pass.filter(|_| cursor.reached == cursor.iteration));
-        let test = match snapshot.cursor {
-            Some(cursor) => cursor.test.map(|tally| measure.of_tally(tally)),
-            None => match snapshot.look.test_tally.filter(|_| !snapshot.is_working) {
-                Some(tally) => Some(measure.of_tally(tally)),
-                None => curves[1].last().map(|point| measure.format(point.value.into())),
-            },
+        let test = match snapshot.look.test_tally.filter(|_| !snapshot.is_working) {
+            Some(tally) => Some(measure.of_tally(tally)),
+            None if snapshot.cursor.is_some() => None,
+            None => curves[1].last().map(|point| measure.format(point.value.into())),
         };
         let reached = state.changes.iter().filter(|change| change.at <= state.position);
         Self {

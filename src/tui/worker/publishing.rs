@@ -49,12 +49,10 @@ impl Session {
         let look = self.look(!is_working && !is_first);
         let newest = self.rewind.is_none().then_some(&*look);
         self.run().describe(newest);
-        let is_replaying = self.is_replaying();
-        let cursor = self.rewind.as_mut().map(|rewind| Cursor {
+        let cursor = self.rewind.as_ref().map(|rewind| Cursor {
             iteration: rewind.iteration,
             reached: rewind.trainer.state().position.iteration,
             pass: rewind.trainer.state().last_pass,
-            test: if is_replaying { None } else { rewind.trainer.test() },
         });
         self.has_news = is_first;
         let (state, head) = (self.viewed().state(), self.runs[self.current].trainer.state());

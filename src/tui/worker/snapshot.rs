@@ -32,7 +32,7 @@ pub struct Look {
     /// Of the whole training set, if there was time.
     pub train: Option<Tally>,
     pub test: Assessment,
-    /// Of a paused run, whose test curve may end some iterations earlier.
+    /// Of a paused or rewound run, whose test curve may have no point here.
     pub test_tally: Option<Tally>,
     /// The test accuracy under the labels in the user's files, if corrections changed any.
     pub uncorrected_accuracy: Option<f64>,
@@ -90,7 +90,6 @@ pub struct Cursor {
     /// How far the replay has come. The rest describes the cursor only once that is there.
     pub reached: u64,
     pub pass: Option<Tally>,
-    pub test: Option<Tally>,
 }
 
 /// One update, for showing its arithmetic.
