@@ -52,10 +52,8 @@ fn open_one(source: &Source, spec: &DataSpec, classes: &[String], progress: &Pro
         Source::Builtin(builtin) => return builtin.open(spec, progress),
         Source::Path(path) if path.is_dir() => {
             let mut found = open_folder(path)?;
-            if let Part::Files(listing) = &mut found.main
-                && let Some(note) = listing.label_as_folder(&source.title(), classes)
-            {
-                found.notes = vec![note];
+            if let Part::Files(listing) = &mut found.main {
+                found.notes.extend(listing.label_as_folder(&source.title(), classes));
             }
             return Ok(found);
         }

@@ -161,7 +161,7 @@ impl DataSpec {
     /// Refuses a flag that this kind of data would silently ignore.
     pub(super) fn check_fits(&self, is_table: bool) -> Result<()> {
         let may_be_manifest = match &self.source {
-            Source::Path(path) => !path.is_dir(),
+            Source::Path(path) => !path.is_dir() && !super::idx::holds_pictures(path),
             other => *other == Source::Stdin,
         };
         let misplaced: &[(&str, bool)] = if is_table {

@@ -146,6 +146,8 @@ fn a_folder_that_is_named_for_a_class_labels_its_pictures() {
     home.photos("photos/CLASS/N.png", 8).photos("new/CLASS/N.png", 3).run("train photos --out model");
     assert_eq!(home.run("eval model new/red --json").json()["confusion"], json!([[0, 0], [0, 3]]));
     assert_eq!(home.run("train photos --test new/red --json").json()["recall"], json!([null, 1.0]));
+    std::os::unix::fs::symlink("nowhere", home.path("new/red/more")).unwrap();
+    home.run("eval model new/red").says(&["passed over new/red/more", "the folder's name"]);
 }
 
 #[test]

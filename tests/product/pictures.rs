@@ -200,6 +200,7 @@ fn idx_files_are_read_packed_or_not() {
     Ran::of(&mut home.shell(&script)).succeeded();
     let cost = |data: &str| home.run(&format!("train {data} --json --iterations 1")).json()["cost"].clone();
     assert_eq!(cost("idx"), cost("clothes"));
+    home.refuses("train idx/train-images-idx3-ubyte --categorical 1", &["--categorical does not apply"]);
     home.write("idx/train-images-idx3-ubyte", &home.read("idx/train-images-idx3-ubyte")[..9999]);
     home.refuses("train idx", &["train-images-idx3-ubyte", "ends too early"]);
 }
