@@ -19,14 +19,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// Text for a CSV cell, with a quote in front if a spreadsheet would run it as a formula.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub fn escape_formula(text: &str) -> Cow<'_, str> {
     let text = printable(text);
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}").into() } else { text }
 }
 
 /// Undoes the quote of [`inert`].
-pub fn from_inert(text: &str) -> &str {
+pub fn unescape_formula(text: &str) -> &str {
     text.strip_prefix("'").filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(text)
 }
 
@@ -117,9 +117,9 @@ mod tests {
     #[test]
     fn escape_sequences_and_formulas_stay_text() {
         assert_eq!(printable("a\x1b[31mb\nc"), "a\u{fffd}[31mb c");
-        assert_eq!(inert("=SUM(A1)"), "'=SUM(A1)");
-        assert_eq!(from_inert(&inert("@cat")), "@cat");
-        assert_eq!(inert("-1.5"), "-1.5");
+        assert_eq!(escape_formula("=SUM(A1)"), "'=SUM(A1)");
+        assert_eq!(unescape_formula(&escape_formula("@cat")), "@cat");
+        assert_eq!(escape_formula("-1.5"), "-1.5");
     }
 
     #[test]

@@ -172,7 +172,7 @@ pub struct Resume {
 
 /// A model and the data to try it on.
 #[derive(Args)]
-pub struct Judged {
+pub struct ModelAndData {
     /// A model file, or the name of a saved run
     pub model: PathBuf,
     /// A built-in name, a folder or a CSV file
@@ -193,7 +193,7 @@ pub struct Eval {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub judged: Judged,
+    pub inputs: ModelAndData,
 }
 
 #[derive(Args)]
@@ -202,7 +202,7 @@ pub struct Review {
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
     #[command(flatten)]
-    pub judged: Judged,
+    pub inputs: ModelAndData,
     #[command(flatten)]
     pub terminal: TerminalFlags,
 }

@@ -5,7 +5,7 @@ use perceptui::Error;
 use perceptui::data::{self, DataSpec, Dataset};
 use perceptui::store::Model;
 use perceptui::text::{counted, grouped, percent};
-use perceptui::train::{Confusion, Outcome};
+use perceptui::train::{ConfusionMatrix, Outcome};
 use serde_json::json;
 
 use super::{args, output, report, watch};
@@ -13,7 +13,7 @@ use super::{args, output, report, watch};
 /// More classes than this are listed by their commonest confusions, not as a matrix.
 const WIDEST_MATRIX: usize = 20;
 
-pub fn load(args: &args::Judged) -> Result<(Model, Dataset)> {
+pub fn load(args: &args::ModelAndData) -> Result<(Model, Dataset)> {
     let model = super::open_model(&args.model)?;
     let spec = DataSpec { label: args.label.clone(), ..args.read.spec(&args.data)? };
     let data = watch::with_bar(|progress| data::load_for_model(&spec, model.known(), args.split, progress))?;
@@ -22,7 +22,7 @@ pub fn load(args: &args::Judged) -> Result<(Model, Dataset)> {
 }
 
 pub fn run(args: &args::Eval) -> Result<()> {
-    let (model, data) = load(&args.judged)?;
+    let (model, data) = load(&args.inputs)?;
     let data = Dataset { train: Vec::new(), ..data };
     let outcome = Outcome::of(model.network, &data);
     let (confusion, classes) = (&outcome.test.confusion, &data.classes);
@@ -77,7 +77,7 @@ pub fn run(args: &args::Eval) -> Result<()> {
     Ok(())
 }
 
-fn per_class(confusion: &Confusion, classes: &[String]) -> Vec<Vec<String>> {
+fn per_class(confusion: &ConfusionMatrix, classes: &[String]) -> Vec<Vec<String>> {
     let share = |share: Option<f64>| share.map_or("-".into(), percent);
     let row = |(class, name): (usize, &String)| {
         vec![
@@ -91,7 +91,7 @@ fn per_class(confusion: &Confusion, classes: &[String]) -> Vec<Vec<String>> {
     [header].into_iter().chain(classes.iter().enumerate().map(row)).collect()
 }
 
-fn matrix(confusion: &Confusion, classes: &[String]) -> Vec<Vec<String>> {
+fn matrix(confusion: &ConfusionMatrix, classes: &[String]) -> Vec<Vec<String>> {
     let header = ["true \\ predicted".to_owned()].into_iter().chain(classes.iter().cloned()).collect();
     let rows = classes.iter().zip(confusion.0.outer_iter());
     let rows = rows
@@ -99,7 +99,7 @@ fn matrix(confusion: &Confusion, classes: &[String]) -> Vec<Vec<String>> {
     [header].into_iter().chain(rows).collect()
 }
 
-fn commonest(confusion: &Confusion, classes: &[String]) -> Vec<Vec<String>> {
+fn commonest(confusion: &ConfusionMatrix, classes: &[String]) -> Vec<Vec<String>> {
     let mut mistakes: Vec<_> = confusion
         .0
         .indexed_iter()

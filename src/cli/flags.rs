@@ -12,7 +12,7 @@ use perceptui::data::table::{Decimal, Derived, Dialect};
 use perceptui::data::{DataSpec, Scale, Source};
 use perceptui::model::{Activation, Init, ModelKind};
 use perceptui::store::{Model, corrections};
-use perceptui::train::{Batch, Change, Choices, Hidden, Optimizer};
+use perceptui::train::{BatchSize, Change, Hidden, Optimizer, Overrides};
 use strum::VariantArray;
 
 use crate::tui::{self, Images};
@@ -170,7 +170,7 @@ pub struct TrainingFlags {
     optimizer: Option<Optimizer>,
     /// Samples for each update
     #[arg(long, value_name = "N|full")]
-    batch: Option<Batch>,
+    batch: Option<BatchSize>,
     /// Adds this times each weight to its gradient
     #[arg(long, value_name = "STRENGTH", allow_hyphen_values = true, hide_short_help = true)]
     l2: Option<f64>,
@@ -195,8 +195,8 @@ pub struct TrainingFlags {
 }
 
 impl TrainingFlags {
-    pub fn choices(&self, rate: Option<f64>) -> Result<Choices> {
-        let choices = Choices {
+    pub fn overrides(&self, rate: Option<f64>) -> Result<Overrides> {
+        let overrides = Overrides {
             model: self.model,
             hidden: self.hidden.clone(),
             activation: self.activation,
@@ -210,8 +210,8 @@ impl TrainingFlags {
             seed: self.seed,
             balance: self.balance,
         };
-        choices.check()?;
-        Ok(choices)
+        overrides.check()?;
+        Ok(overrides)
     }
 }
 

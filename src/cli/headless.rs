@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use perceptui::ladder;
-use perceptui::model::Tally;
-use perceptui::store::{Keeper, Summary};
+use perceptui::model::LossStats;
+use perceptui::store::{Checkpointer, Summary};
 use perceptui::text::{cost, percent};
-use perceptui::train::{Reach, State, Trainer};
+use perceptui::train::{State, StepSize, Trainer};
 use serde_json::json;
 
 use super::flags::OutputFlags;
@@ -40,19 +40,19 @@ impl Clock {
 /// Trains to the end or to an interruption, saving on the way. `after_iteration` may stop it too.
 pub fn drive(
     trainer: &mut Trainer,
-    keeper: &mut Keeper,
+    checkpointer: &mut Checkpointer,
     mut after_iteration: impl FnMut(&mut Trainer) -> bool + Send,
 ) {
     let interrupted = watch::interrupted();
     // From inside the pool, handing work to the other threads costs no system call.
     rayon::scope(|_| {
         while trainer.state().is_running() && !interrupted.load(Relaxed) {
-            if trainer.step(Reach::Stretch) && !after_iteration(trainer) {
+            if trainer.step(StepSize::Chunk) && !after_iteration(trainer) {
                 break;
             }
-            if keeper.is_due()
+            if checkpointer.is_due()
                 && let Err(cause) =
-                    keeper.save(trainer.state(), trainer.network(), &trainer.course().data, None)
+                    checkpointer.save(trainer.state(), trainer.network(), &trainer.training().data, None)
             {
                 output::note(format!("the run was not saved: {cause}"));
             }
@@ -60,13 +60,18 @@ pub fn drive(
     });
 }
 
-pub fn run(mut trainer: Trainer, keeper: Keeper, flags: &OutputFlags, clock: Clock) -> Result<()> {
+pub fn run(
+    mut trainer: Trainer,
+    checkpointer: Checkpointer,
+    flags: &OutputFlags,
+    clock: Clock,
+) -> Result<()> {
     watch::interrupt_on_hangup();
-    let mut keeper = keeper.for_model_at(flags.out.as_deref());
+    let mut checkpointer = checkpointer.for_model_at(flags.out.as_deref());
     let iterations = trainer.state().settings.iterations;
     let every = flags.report_every.unwrap_or_else(|| ladder::stride(iterations, 10));
     let mut printed = Ok(());
-    drive(&mut trainer, &mut keeper, |trainer| {
+    drive(&mut trainer, &mut checkpointer, |trainer| {
         let iteration = trainer.state().position.iteration;
         if printed.is_ok() && ((iteration - 1).is_multiple_of(every) || iteration == iterations) {
             let test = trainer.test();
@@ -75,7 +80,7 @@ pub fn run(mut trainer: Trainer, keeper: Keeper, flags: &OutputFlags, clock: Clo
         // With a model to write, a reader that has gone stops only the printing.
         printed.is_ok() || flags.out.is_some()
     });
-    let mut summary = Summary::conclude(trainer, &mut keeper);
+    let mut summary = Summary::conclude(trainer, &mut checkpointer);
     if let Some(path) = &flags.out {
         summary.deliver(path);
     }
@@ -88,14 +93,14 @@ pub fn run(mut trainer: Trainer, keeper: Keeper, flags: &OutputFlags, clock: Clo
             output::lines([String::new()].into_iter().chain(report::text(&summary)))
         }
     });
-    report::verdict(&summary)?;
+    report::check_outcome(&summary)?;
     if watch::interrupted().load(Relaxed) && summary.state.is_running() {
         bail!("interrupted at iteration {}/{iterations}", summary.state.position.shown());
     }
     Ok(printed?)
 }
 
-fn progress(state: &State, test: Option<Tally>, as_json: bool) -> io::Result<()> {
+fn progress(state: &State, test: Option<LossStats>, as_json: bool) -> io::Result<()> {
     let (iteration, pass) = (state.position.iteration, state.last_pass.unwrap_or_default());
     if as_json {
         return output::line(json!({
@@ -107,8 +112,9 @@ fn progress(state: &State, test: Option<Tally>, as_json: bool) -> io::Result<()>
             "test_error": test.map(|test| test.error()),
         }));
     }
-    let figures =
-        |tally: Tally| format!("cost {:<7}  error {:>5}", cost(tally.mean_cost()), percent(tally.error()));
+    let figures = |stats: LossStats| {
+        format!("cost {:<7}  error {:>5}", cost(stats.mean_cost()), percent(stats.error()))
+    };
     let total = state.settings.iterations;
     let place = format!("iteration {iteration}/{total}");
     let test = test.map_or(String::new(), |test| format!("   test {}", figures(test)));

@@ -7,11 +7,11 @@ use anyhow::Result;
 use perceptui::Error;
 use perceptui::data::picture::manifest::Manifest;
 use perceptui::data::picture::{self, Decoder};
-use perceptui::data::table::{Oddities, Table, TableReader};
+use perceptui::data::table::{ImputationStats, Table, TableReader};
 use perceptui::data::{self, Origin, Preprocessing, Progress, Samples, Selection, Source, idx};
 use perceptui::model::{Inputs, ModelKind, cost};
 use perceptui::store::Model;
-use perceptui::text::{counted, inert};
+use perceptui::text::{counted, escape_formula};
 
 use super::{args, output, watch};
 
@@ -108,7 +108,7 @@ impl Predictor<'_> {
         let cells = |table: &Table, row: usize| {
             kept.iter().map(|&column| table.text(row, column).into_owned()).collect()
         };
-        let (mut oddities, mut manifest) = (Oddities::default(), None);
+        let (mut oddities, mut manifest) = (ImputationStats::default(), None);
         while let parts = reader.next_parts()?
             && !parts.is_empty()
         {
@@ -187,29 +187,29 @@ impl Predictor<'_> {
                 .into_iter()
                 .chain(self.args.keep.clone())
                 .chain(each);
-            self.csv.write_record(header.map(|name| inert(&name).into_owned()))?;
+            self.csv.write_record(header.map(|name| escape_formula(&name).into_owned()))?;
         }
         let answer = |scores: &[f32]| {
-            let verdict = cost::verdict(network.kind, scores);
+            let prediction = cost::prediction(network.kind, scores);
             let probability =
-                (network.kind != ModelKind::Perceptron).then(|| format!("{:.6}", verdict.confidence));
+                (network.kind != ModelKind::Perceptron).then(|| format!("{:.6}", prediction.confidence));
             let all: Vec<String> = if wants_all {
                 cost::probabilities(scores).map(|each| format!("{each:.6}")).collect()
             } else {
                 Vec::new()
             };
-            (verdict.class as usize, probability.unwrap_or_default(), all)
+            (prediction.class as usize, probability.unwrap_or_default(), all)
         };
-        let classes: Vec<_> = classes.iter().map(|class| inert(class)).collect();
+        let classes: Vec<_> = classes.iter().map(|class| escape_formula(class)).collect();
         let rows: Vec<u32> = (0..count as u32).collect();
         for (row, (class, probability, all)) in
             network.map_scores(inputs, &rows, answer).into_iter().enumerate()
         {
             let (name, kept) = describe(row);
-            for cell in [&inert(&name), &classes[class], &probability.into()]
+            for cell in [&escape_formula(&name), &classes[class], &probability.into()]
                 .into_iter()
                 .cloned()
-                .chain(kept.iter().map(|cell| inert(cell)))
+                .chain(kept.iter().map(|cell| escape_formula(cell)))
             {
                 self.csv.write_field(cell.as_bytes())?;
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use perceptui::data::{DataSpec, Dataset, Source};
 use perceptui::text::{exact, is_unprintable};
-use perceptui::train::{Choices, State};
+use perceptui::train::{Overrides, State};
 
 /// One word for a POSIX shell. What cannot be shown is written in `$'…'`, byte by byte.
 fn quote(word: &OsStr) -> String {
@@ -90,7 +90,7 @@ pub fn train_command(data: &Dataset, state: &State) -> String {
     data_flags(&mut command, spec);
 
     // The rate and the count are always given, since their defaults follow the other settings.
-    let usual = Choices { seed: 0, ..settings.usual_for(settings.model) }
+    let usual = Overrides { seed: 0, ..settings.usual_for(settings.model) }
         .resolve(data)
         .map(|usual| usual.describe())
         .unwrap_or_default();

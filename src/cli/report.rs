@@ -6,13 +6,13 @@ use perceptui::ladder;
 use perceptui::model::ModelKind;
 use perceptui::store::Summary;
 use perceptui::text::{cost, counted, exact, grouped, percent, some_of};
-use perceptui::train::{Advice, Confusion, Knob, interval};
+use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, interval};
 use serde_json::{Value, json};
 
 use super::repeat;
 
 /// Accuracy with its interval, beside what guessing would give.
-pub fn accuracy_line(confusion: &Confusion, classes: &[String]) -> Option<String> {
+pub fn accuracy_line(confusion: &ConfusionMatrix, classes: &[String]) -> Option<String> {
     let (commonest, baseline) = confusion.baseline()?;
     let (low, high) = interval(confusion.right(), confusion.samples());
     Some(format!(
@@ -27,7 +27,7 @@ pub fn accuracy_line(confusion: &Confusion, classes: &[String]) -> Option<String
 }
 
 /// The figures of a test set, as JSON fields. All are null if it is empty.
-pub fn confusion_fields(confusion: &Confusion) -> [(&'static str, Value); 4] {
+pub fn confusion_fields(confusion: &ConfusionMatrix) -> [(&'static str, Value); 4] {
     let is_tested = confusion.samples() > 0;
     let recalls = (0..confusion.0.nrows()).map(|class| confusion.recall(class));
     [
@@ -104,7 +104,7 @@ pub fn text(summary: &Summary) -> Vec<String> {
 pub fn remarks(summary: &Summary) -> Vec<String> {
     let Summary { data, state, outcome, .. } = summary;
     let advice = Advice::all(state, data, outcome.train.accuracy(), &outcome.test.confusion);
-    let lower = exact(ladder::step(state.current(Knob::Lr), false));
+    let lower = exact(ladder::step(state.current(Hyperparameter::Lr), false));
     let remedy = match () {
         () if data.is_raw_photos() => "",
         () if state.settings.model == ModelKind::Perceptron => "; try more samples, or --model logistic",
@@ -160,11 +160,11 @@ pub fn next_steps(summary: &Summary) -> Vec<String> {
 }
 
 /// Fails if the run diverged, or finished without leaving the model that was asked for.
-pub fn verdict(summary: &Summary) -> Result<()> {
+pub fn check_outcome(summary: &Summary) -> Result<()> {
     let state = &summary.state;
     if state.diverged {
         let scale = if summary.data.spec.scale.is_some() { ", or --scale standard" } else { "" };
-        let rate = exact(state.current(Knob::Lr));
+        let rate = exact(state.current(Hyperparameter::Lr));
         bail!(
             "the run diverged in iteration {} at rate {rate}; try a much lower --lr{scale}",
             state.position.iteration + 1

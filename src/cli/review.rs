@@ -7,7 +7,7 @@ use perceptui::store::labelling::Labelling;
 
 use super::flags::OutputFlags;
 use super::{args, eval, train};
-use crate::tui::Opening;
+use crate::tui::Start;
 
 pub fn run(args: &args::Review) -> Result<()> {
     let output = OutputFlags::default();
@@ -17,12 +17,12 @@ pub fn run(args: &args::Review) -> Result<()> {
         )
         .into());
     }
-    let (model, data) = eval::load(&args.judged)?;
+    let (model, data) = eval::load(&args.inputs)?;
     let needs_labels = data.has_files() && data.labels_of(&data.test).contains(&UNLABELLED);
     let manifest = args.out.clone().unwrap_or_else(|| format!("{}-labels.csv", data.name).into());
     let labelling = needs_labels.then(|| Labelling::open(&manifest)).transpose()?;
     train::screen(
-        vec![Opening::Review { model: Box::new(model), data: Box::new(data), labelling }],
+        vec![Start::Review { model: Box::new(model), data: Box::new(data), labelling }],
         &args.terminal,
         &output,
     )

@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::HumanDuration;
 use perceptui::store::runs::{Listed, Runs};
 use perceptui::text::{exact, percent};
-use perceptui::train::Knob;
+use perceptui::train::Hyperparameter;
 
 use super::args::RunsAction;
 use super::output;
@@ -37,7 +37,7 @@ fn row(run: &Listed) -> Vec<String> {
         age,
         state.settings.model.to_string(),
         format!("{}/{}", state.position.shown(), state.settings.iterations),
-        exact(state.current(Knob::Lr)),
+        exact(state.current(Hyperparameter::Lr)),
         record.test_accuracy.map_or("-".into(), percent),
     ]
 }

@@ -3,30 +3,31 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Result, bail};
-use perceptui::store::{Keeper, Summary};
+use perceptui::store::{Checkpointer, Summary};
 use perceptui::text::{cost, exact, percent};
-use perceptui::train::{Course, OPTIMISTIC, Trainer};
+use perceptui::train::{OPTIMISTIC, Trainer, TrainingData};
 
 use super::headless::{self, Clock};
 use super::{args, output, report, train, watch};
 
 pub fn run(args: &args::Sweep) -> Result<()> {
     let mut clock = Clock::start();
-    let all_choices =
-        args.lr.iter().map(|&rate| args.training.choices(Some(rate))).collect::<Result<Vec<_>>>()?;
+    let all_overrides =
+        args.lr.iter().map(|&rate| args.training.overrides(Some(rate))).collect::<Result<Vec<_>>>()?;
     let spec = args.data.spec(args.training.seed)?;
     args.output.check()?;
-    let course = Course::new(train::load(&spec)?);
+    let training = TrainingData::new(train::load(&spec)?);
     clock.loaded();
     watch::interrupt_on_hangup();
 
     let mut runs = Vec::new();
-    for choices in all_choices {
+    for overrides in all_overrides {
         let before = clock.seconds()[1];
-        let mut trainer = Trainer::new(&course, choices.resolve(&course.data)?, args.training.change.clone());
-        let mut keeper = Keeper::new(!args.output.no_save);
-        headless::drive(&mut trainer, &mut keeper, |_| true);
-        let summary = Summary::conclude(trainer, &mut keeper);
+        let mut trainer =
+            Trainer::new(&training, overrides.resolve(&training.data)?, args.training.change.clone());
+        let mut checkpointer = Checkpointer::new(!args.output.no_save);
+        headless::drive(&mut trainer, &mut checkpointer, |_| true);
+        let summary = Summary::conclude(trainer, &mut checkpointer);
         output::notes(&summary.problems);
         if watch::interrupted().load(Relaxed) {
             output::notes(report::next_steps(&summary));
@@ -35,7 +36,7 @@ pub fn run(args: &args::Sweep) -> Result<()> {
         let [loading, since] = clock.seconds();
         runs.push((summary, [loading, ((since - before) * 1e6).round() / 1e6]));
     }
-    runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.outcome.merit(&run.state)));
+    runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.outcome.rank_key(&run.state)));
     let best = &mut runs[0].0;
     if let Some(path) = &args.output.out {
         best.problems.clear();
@@ -57,11 +58,11 @@ pub fn run(args: &args::Sweep) -> Result<()> {
             .collect();
         output::lines(output::table(&rows, 1))?;
     }
-    if runs.len() > 1 && !course.data.test.is_empty() {
+    if runs.len() > 1 && !training.data.test.is_empty() {
         output::note(OPTIMISTIC);
     }
     output::notes(report::next_steps(&runs[0].0));
-    report::verdict(&runs[0].0)
+    report::check_outcome(&runs[0].0)
 }
 
 fn row(rank: usize, summary: &Summary) -> Vec<String> {

@@ -48,29 +48,29 @@ pub fn require(what: &str, bytes: u64, remedy: impl FnOnce(u64) -> String) -> Re
 }
 
 /// Bytes that threads borrow and give back.
-pub(super) struct Budget {
+pub(super) struct MemoryBudget {
     pub total: u64,
     lent: Mutex<u64>,
     returned: Condvar,
 }
 
-pub(super) struct Loan<'a>(&'a Budget, u64);
+pub(super) struct Permit<'a>(&'a MemoryBudget, u64);
 
-impl Budget {
+impl MemoryBudget {
     pub fn new(total: u64) -> Self {
         Self { total, lent: Mutex::new(0), returned: Condvar::new() }
     }
 
     /// Waits until `bytes` are free. `None` if they never could be.
-    pub fn borrow(&self, bytes: u64) -> Option<Loan<'_>> {
+    pub fn borrow(&self, bytes: u64) -> Option<Permit<'_>> {
         let room = self.total.checked_sub(bytes)?;
         let lent = self.lent.lock().unwrap_or_else(PoisonError::into_inner);
         *self.returned.wait_while(lent, |lent| *lent > room).unwrap_or_else(PoisonError::into_inner) += bytes;
-        Some(Loan(self, bytes))
+        Some(Permit(self, bytes))
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         *self.0.lent.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
         self.0.returned.notify_all();

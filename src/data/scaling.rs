@@ -20,7 +20,7 @@ pub enum Scale {
 /// The sums behind a mean and a deviation. They are taken about the first value, so that large
 /// numbers that lie close together, such as timestamps, keep their differences.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Spread {
+pub(super) struct RunningStats {
     pub count: usize,
     pub low: f64,
     pub high: f64,
@@ -29,7 +29,7 @@ pub(super) struct Spread {
     squares: f64,
 }
 
-impl Spread {
+impl RunningStats {
     pub fn about(origin: f64) -> Self {
         Self { count: 0, low: f64::INFINITY, high: f64::NEG_INFINITY, origin, sum: 0.0, squares: 0.0 }
     }
@@ -116,11 +116,11 @@ impl Scaling {
     }
 }
 
-fn spreads<T: Copy + Into<f64> + Sync>(values: &Array2<T>, train: &[u32]) -> Vec<Spread> {
+fn spreads<T: Copy + Into<f64> + Sync>(values: &Array2<T>, train: &[u32]) -> Vec<RunningStats> {
     use rayon::prelude::*;
     const STRIP: usize = 256;
     let row = |sample: u32| super::samples::row(values, sample);
-    let mut spreads: Vec<_> = row(train[0]).iter().map(|&first| Spread::about(first.into())).collect();
+    let mut spreads: Vec<_> = row(train[0]).iter().map(|&first| RunningStats::about(first.into())).collect();
     spreads.par_chunks_mut(STRIP).enumerate().for_each(|(strip, spreads)| {
         for &sample in train {
             for (spread, &value) in spreads.iter_mut().zip(&row(sample)[strip * STRIP..]) {

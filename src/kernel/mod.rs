@@ -8,10 +8,10 @@
 #![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
 #![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
 
-mod combine;
 pub mod conv;
-mod dots;
 pub mod math;
+mod matmul;
+mod matmul_nt;
 mod skipping;
 #[cfg(test)]
 mod tests;
@@ -19,8 +19,8 @@ mod tile;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 
-pub use combine::combine;
-pub use dots::dots;
+pub use matmul::matmul;
+pub use matmul_nt::matmul_nt;
 
 /// The floats in the widest vector, and in a cache line.
 pub const PAD: usize = 16;

@@ -4,8 +4,8 @@ use ndarray::{Array2, s};
 use pulp::Arch;
 use rand::RngExt;
 
-use super::combine::Combine;
-use super::dots::Dots;
+use super::matmul::Matmul;
+use super::matmul_nt::MatmulNt;
 use super::*;
 use crate::random::{Purpose, generator};
 
@@ -40,12 +40,12 @@ fn assert_close(fast: ArrayView2<f32>, plain: &Array2<f32>, set: Arch) {
 }
 
 #[test]
-fn dots_match_the_plain_product() {
+fn matmul_nt_matches_the_plain_product() {
     for set in instruction_sets() {
         for (height, width, length) in awkward_shapes() {
             let (left, right) = (random(height, length), random(width, length));
             let mut out = Array2::from_elem((height, width + 1), 7.0);
-            set.dispatch(Dots {
+            set.dispatch(MatmulNt {
                 left: left.view(),
                 right: right.view(),
                 start: Start::Zero,
@@ -58,7 +58,7 @@ fn dots_match_the_plain_product() {
 }
 
 #[test]
-fn combine_matches_the_plain_product() {
+fn matmul_matches_the_plain_product() {
     for set in instruction_sets() {
         for (height, depth, width) in awkward_shapes() {
             let (factors, rows, bias) = (random(depth, height), random(depth, width), random(1, width));
@@ -74,7 +74,7 @@ fn combine_matches_the_plain_product() {
             ];
             for (start, expected) in starts {
                 let mut out = before.clone();
-                set.dispatch(Combine { factors, rows: rows.view(), start, out: out.view_mut() });
+                set.dispatch(Matmul { factors, rows: rows.view(), start, out: out.view_mut() });
                 assert_close(out.view(), &expected, set);
             }
         }
@@ -85,9 +85,9 @@ fn combine_matches_the_plain_product() {
 fn a_row_gives_the_same_bits_alone_as_among_others() {
     let (left, right) = (random(13, 1500), random(11, 1500));
     let (mut together, mut alone) = (Array2::zeros((13, 11)), Array2::zeros((13, 11)));
-    dots(left.view(), right.view(), Start::Zero, together.view_mut());
+    matmul_nt(left.view(), right.view(), Start::Zero, together.view_mut());
     for i in 0..13 {
-        dots(left.slice(s![i..=i, ..]), right.view(), Start::Zero, alone.slice_mut(s![i..=i, ..]));
+        matmul_nt(left.slice(s![i..=i, ..]), right.view(), Start::Zero, alone.slice_mut(s![i..=i, ..]));
     }
     assert_eq!(together, alone);
 }

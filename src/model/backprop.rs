@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::cost::{self, Targets};
 use super::network::columns;
-use super::{Inputs, Layer, Network, Scratch, Space, Tally, inputs};
+use super::{Inputs, Layer, LossStats, Network, Scratch, Space, inputs};
 use crate::kernel::{self, PAD, Start, aligned_zeros};
 
 /// Multiplications that repay handing work to another thread.
@@ -49,7 +49,7 @@ struct Shard {
     /// None, unless threads share the block.
     bands: Vec<Band>,
     gradient: Vec<Layer>,
-    tally: Tally,
+    stats: LossStats,
 }
 
 /// Some of the inputs, and what they add to the first layer's scores.
@@ -103,14 +103,14 @@ impl Backprop {
             block: aligned_zeros(block_rows, width | PAD),
             bands: (0..inputs).step_by(band_width).take(bands).map(band).collect(),
             gradient: network.layers.iter().map(Layer::zeros_like).collect(),
-            tally: Tally::default(),
+            stats: LossStats::default(),
         };
         let shards = (0..shards).map(shard).collect();
         Self { plan: Plan { space, scratch, deltas, shares_blocks }, shards }
     }
 
     /// The batch's tally, and the gradient of its mean cost.
-    pub fn gradient(&mut self, batch: Batch) -> (Tally, &[Layer]) {
+    pub fn gradient(&mut self, batch: Batch) -> (LossStats, &[Layer]) {
         let (plan, scale) = (&self.plan, 1.0 / batch.rows.len() as f32);
         let shard_rows = batch.rows.len().div_ceil(self.shards.len());
         let shards = &mut self.shards[..batch.rows.len().div_ceil(shard_rows)];
@@ -121,7 +121,7 @@ impl Backprop {
         }
         let (first, others) = shards.split_first_mut().expect("a batch has rows");
         for other in others {
-            first.tally += other.tally;
+            first.stats += other.stats;
             let parts = other.gradient.iter().flat_map(Layer::parts);
             for (sum, part) in first.gradient.iter_mut().flat_map(Layer::parts_mut).zip(parts) {
                 kernel::vectorised(
@@ -130,13 +130,13 @@ impl Backprop {
                 );
             }
         }
-        (first.tally, &first.gradient)
+        (first.stats, &first.gradient)
     }
 }
 
 impl Shard {
     fn work(&mut self, plan: &Plan, batch: Batch, scale: f32) {
-        self.tally = Tally::default();
+        self.stats = LossStats::default();
         for (index, rows) in batch.rows.chunks(self.block.nrows()).enumerate() {
             let (batch, mut block) = (Batch { rows, ..batch }, top(&mut self.block, rows.len()));
             if plan.shares_blocks {
@@ -150,9 +150,9 @@ impl Shard {
                 let propagate = |(part, (block, rows))| {
                     plan.propagate(Batch { rows, ..batch }, block, (&self.bands, part * part_rows), scale)
                 };
-                self.tally += parts.into_par_iter().map(propagate).collect::<Vec<_>>().into_iter().sum();
+                self.stats += parts.into_par_iter().map(propagate).collect::<Vec<_>>().into_iter().sum();
             } else {
-                self.tally += plan.propagate(batch, block.view_mut(), (&[], 0), scale);
+                self.stats += plan.propagate(batch, block.view_mut(), (&[], 0), scale);
             }
             let start = if index == 0 { Start::Zero } else { Start::Keep };
             for (index, layer) in self.gradient.iter_mut().enumerate() {
@@ -183,7 +183,7 @@ impl Plan {
         mut block: ArrayViewMut2<f32>,
         (bands, first): (&[Band], usize),
         scale: f32,
-    ) -> Tally {
+    ) -> LossStats {
         let network = batch.network;
         if bands.is_empty() {
             network.first_scores(&self.scratch, batch.inputs, batch.rows, block.view_mut());
@@ -206,7 +206,13 @@ impl Plan {
         }
         network.finish_forward(&self.scratch, block.view_mut());
         let scores = columns(block.view_mut(), &self.deltas[self.deltas.len() - 1]);
-        let tally = cost::judge((network.kind, network.outputs()), scores, batch.rows, batch.targets, scale);
+        let stats = cost::loss_and_gradient(
+            (network.kind, network.outputs()),
+            scores,
+            batch.rows,
+            batch.targets,
+            scale,
+        );
         for (below, layer) in network.layers[1..].iter().enumerate().rev() {
             // Each `Δ` lies to the right of everything it is made from.
             let (known, rest) = block.view_mut().split_at(Axis(1), self.deltas[below].start);
@@ -222,7 +228,7 @@ impl Plan {
                 },
             );
         }
-        tally
+        stats
     }
 
     /// Adds the block's share to one layer's gradient.
@@ -298,9 +304,9 @@ mod tests {
         let sizes = [sizes, &[output_units(classes)]].concat();
         let network = Network::new(ModelKind::Mlp, activation, &sizes, Init::Random, 3);
         let mut backprop = Backprop::new(&network, Space::Features, samples);
-        let (tally, gradient) =
+        let (stats, gradient) =
             backprop.gradient(Batch { network: &network, inputs: &inputs, rows: &rows, targets });
-        assert!((tally.mean_cost() - plain_cost(&network, &inputs, targets)).abs() < 1e-5);
+        assert!((stats.mean_cost() - plain_cost(&network, &inputs, targets)).abs() < 1e-5);
 
         for (index, layer) in gradient.iter().enumerate() {
             for probe in 0..4 {

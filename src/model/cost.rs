@@ -17,13 +17,13 @@ use crate::kernel::{self, PAD, math};
 
 /// Cost and mistakes, summed over some samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct LossStats {
     pub cost: f64,
     pub mistakes: usize,
     pub samples: usize,
 }
 
-impl Tally {
+impl LossStats {
     pub fn mean_cost(&self) -> f64 {
         self.cost / self.samples as f64
     }
@@ -37,7 +37,7 @@ impl Tally {
     }
 }
 
-impl std::ops::AddAssign for Tally {
+impl std::ops::AddAssign for LossStats {
     fn add_assign(&mut self, other: Self) {
         self.cost += other.cost;
         self.mistakes += other.mistakes;
@@ -45,17 +45,17 @@ impl std::ops::AddAssign for Tally {
     }
 }
 
-impl std::iter::Sum for Tally {
-    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+impl std::iter::Sum for LossStats {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         let mut total = Self::default();
-        tallies.for_each(|tally| total += tally);
+        all.for_each(|stats| total += stats);
         total
     }
 }
 
 /// What a model makes of one sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Verdict {
+pub struct Prediction {
     pub class: u32,
     /// The probability of that class; for a perceptron, its margin over the runner-up.
     pub confidence: f32,
@@ -94,7 +94,7 @@ pub fn probabilities(scores: &[f32]) -> impl Iterator<Item = f32> {
     odds.map(move |odds| odds / total)
 }
 
-pub fn verdict(kind: ModelKind, scores: &[f32]) -> Verdict {
+pub fn prediction(kind: ModelKind, scores: &[f32]) -> Prediction {
     let class = class(kind, scores);
     let confidence = if kind == ModelKind::Perceptron {
         let own = class_scores(scores).nth(class).unwrap_or(0.0);
@@ -103,7 +103,7 @@ pub fn verdict(kind: ModelKind, scores: &[f32]) -> Verdict {
     } else {
         probabilities(scores).nth(class).unwrap_or(0.0)
     };
-    Verdict { class: class as u32, confidence }
+    Prediction { class: class as u32, confidence }
 }
 
 /// A perceptron's cost when it answers `class`.
@@ -126,14 +126,14 @@ pub struct Targets<'a> {
 
 /// Tallies the padded `scores` of `rows`. Unless the model is a perceptron, they are replaced by
 /// `scale × ∂cost/∂z`.
-pub fn judge(
+pub fn loss_and_gradient(
     (kind, units): (ModelKind, usize),
     mut scores: ArrayViewMut2<f32>,
     rows: &[u32],
     targets: Targets,
     scale: f32,
-) -> Tally {
-    let mut tally = Tally { samples: rows.len(), ..Tally::default() };
+) -> LossStats {
+    let mut stats = LossStats { samples: rows.len(), ..LossStats::default() };
     kernel::vectorised(
         #[inline(always)]
         || {
@@ -153,12 +153,12 @@ pub fn judge(
                 // The places past the last row have no weight.
                 let weighted: [f32; GROUP] =
                     std::array::from_fn(|index| group.costs[index] * group.weights[index]);
-                tally.cost += f64::from(kernel::sum(&weighted));
-                tally.mistakes += group.mistakes;
+                stats.cost += f64::from(kernel::sum(&weighted));
+                stats.mistakes += group.mistakes;
             }
         },
     );
-    tally
+    stats
 }
 
 const GROUP: usize = 64;

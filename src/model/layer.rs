@@ -115,9 +115,9 @@ impl Layer {
         let end = band.end.min(self.padded.len_of(self.input_axis()));
         let weights = self.padded.slice_axis(self.input_axis(), (band.start..end).into());
         match self.order {
-            Order::ByUnit => kernel::dots(inputs, weights, start, out),
+            Order::ByUnit => kernel::matmul_nt(inputs, weights, start, out),
             Order::ByInput => {
-                kernel::combine(inputs.slice_axis(Axis(1), (..weights.nrows()).into()), weights, start, out);
+                kernel::matmul(inputs.slice_axis(Axis(1), (..weights.nrows()).into()), weights, start, out);
             }
         }
     }
@@ -125,13 +125,13 @@ impl Layer {
     /// `∂cost/∂A`
     pub(super) fn pass_back(&self, deltas: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
         match self.order {
-            Order::ByUnit => kernel::combine(
+            Order::ByUnit => kernel::matmul(
                 deltas.slice_axis(Axis(1), (..self.units).into()),
                 self.padded.view(),
                 Start::Zero,
                 out,
             ),
-            Order::ByInput => kernel::dots(deltas, self.padded.view(), Start::Zero, out),
+            Order::ByInput => kernel::matmul_nt(deltas, self.padded.view(), Start::Zero, out),
         }
     }
 
@@ -154,7 +154,7 @@ impl Order {
         gradient: ArrayViewMut2<f32>,
     ) {
         let (factors, rows) = if self == Self::ByUnit { (deltas, inputs) } else { (inputs, deltas) };
-        kernel::combine(factors.slice_axis(Axis(1), (..gradient.nrows()).into()).t(), rows, start, gradient);
+        kernel::matmul(factors.slice_axis(Axis(1), (..gradient.nrows()).into()).t(), rows, start, gradient);
     }
 }
 

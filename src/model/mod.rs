@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
 pub use activation::Activation;
-pub use cost::{Tally, Verdict};
+pub use cost::{LossStats, Prediction};
 pub use inputs::{Inputs, Space, consecutive};
 pub use layer::{Layer, Order};
 pub use network::{Init, Network, Scratch};

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use super::{Activation, Inputs, Layer, ModelKind, Verdict, cost};
+use super::{Activation, Inputs, Layer, ModelKind, Prediction, cost};
 use crate::kernel::{self, aligned_zeros, padded};
 use crate::random::{Purpose, generator};
 
@@ -222,7 +222,7 @@ impl Network {
         blocks.into_iter().flatten().collect()
     }
 
-    pub fn verdicts(&self, inputs: &dyn Inputs, rows: &[u32]) -> Vec<Verdict> {
-        self.map_scores(inputs, rows, |scores| cost::verdict(self.kind, scores))
+    pub fn predictions(&self, inputs: &dyn Inputs, rows: &[u32]) -> Vec<Prediction> {
+        self.map_scores(inputs, rows, |scores| cost::prediction(self.kind, scores))
     }
 }

@@ -6,7 +6,7 @@
 use ndarray::{Array2, Axis, aview_mut1, aview1};
 
 use super::cost::{self, Targets};
-use super::{Inputs, Layer, ModelKind, Space, Tally};
+use super::{Inputs, Layer, LossStats, ModelKind, Space};
 use crate::kernel::{self, Start, aligned_zeros};
 
 pub struct Perceptron {
@@ -17,7 +17,7 @@ pub struct Perceptron {
 
 /// What one call of [`Perceptron::learn`] works on.
 #[derive(Clone, Copy)]
-pub struct Lesson<'a> {
+pub struct PerceptronBatch<'a> {
     pub inputs: &'a dyn Inputs,
     pub rows: &'a [u32],
     pub targets: Targets<'a>,
@@ -35,12 +35,12 @@ impl Perceptron {
 
     /// Shows the rows to `layer` in order, adding each to `tally`: one at a time, so that the sum
     /// does not depend on where a pass was paused.
-    pub fn learn(&mut self, layer: &mut Layer, lesson: Lesson, tally: &mut Tally) {
+    pub fn learn(&mut self, layer: &mut Layer, batch: PerceptronBatch, stats: &mut LossStats) {
         const FORESIGHT: usize = 3;
-        let Lesson { inputs, targets, rate, .. } = lesson;
+        let PerceptronBatch { inputs, targets, rate, .. } = batch;
         let block_rows = self.gathered.nrows();
-        for (index, rows) in lesson.rows.chunks(block_rows).enumerate() {
-            if let Some(coming) = lesson.rows.chunks(block_rows).nth(index + FORESIGHT) {
+        for (index, rows) in batch.rows.chunks(block_rows).enumerate() {
+            if let Some(coming) = batch.rows.chunks(block_rows).nth(index + FORESIGHT) {
                 inputs.prefetch(coming);
             }
             let mut block = self.gathered.slice_axis_mut(Axis(0), (..rows.len()).into());
@@ -57,10 +57,10 @@ impl Perceptron {
                         let label = targets.labels[row as usize] as usize;
                         let weight = targets.class_weights[label];
                         let cost = f64::from(weight * cost::perceptron_cost(&self.scores, class, label));
-                        *tally += Tally { cost, mistakes: usize::from(class != label), samples: 1 };
+                        *stats += LossStats { cost, mistakes: usize::from(class != label), samples: 1 };
                         if class != label {
                             correct(layer, self.space, (row, input), (class, label), rate * weight);
-                            if lesson.one_update {
+                            if batch.one_update {
                                 return true;
                             }
                         }
@@ -81,7 +81,7 @@ fn score(layer: &Layer, input: &[f32], scores: &mut [f32]) {
         *score = (kernel::precise_dot(layer.parts()[0], input) + f64::from(layer.bias()[0])) as f32;
     } else {
         let input = aview1(input).insert_axis(Axis(0));
-        kernel::dots(
+        kernel::matmul_nt(
             input,
             layer.padded.view(),
             Start::Bias(layer.bias()),

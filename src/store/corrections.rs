@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::data::{Correction, DataSpec};
-use crate::text::{from_inert, inert};
+use crate::text::{escape_formula, unescape_formula};
 use crate::{Error, Result, files};
 
 pub fn path() -> Result<PathBuf> {
@@ -21,7 +21,7 @@ fn respell(correction: Correction, spell: impl Fn(&str) -> String) -> Correction
 }
 
 pub fn read(path: &Path) -> Result<Vec<Correction>> {
-    Ok(read_rows(path)?.into_iter().map(|row| respell(row, |text| from_inert(text).into())).collect())
+    Ok(read_rows(path)?.into_iter().map(|row| respell(row, |text| unescape_formula(text).into())).collect())
 }
 
 /// Records a correction in place of any earlier one. One that restores the label only removes that.
@@ -34,7 +34,7 @@ pub fn record(path: &Path, correction: &Correction) -> Result<()> {
     if correction.label.as_ref() != Some(&correction.was) {
         all.push(correction.clone());
     }
-    write_rows(path, all.into_iter().map(|row| respell(row, |text| inert(text).into())))
+    write_rows(path, all.into_iter().map(|row| respell(row, |text| escape_formula(text).into())))
 }
 
 /// The rows of a CSV file that perceptui wrote. A file that is not there has none.

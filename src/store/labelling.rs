@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::corrections::{read_rows, write_rows};
 use crate::error::refuse;
-use crate::text::{from_inert, inert};
+use crate::text::{escape_formula, unescape_formula};
 use crate::{Result, files};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ impl Labelling {
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let picture = absolute(picture);
         let relative = picture.strip_prefix(absolute(files::folder_of(&self.path))).unwrap_or(&picture);
-        inert(&relative.to_string_lossy()).into_owned()
+        escape_formula(&relative.to_string_lossy()).into_owned()
     }
 
     /// The label of each of `pictures`.
@@ -49,7 +49,7 @@ impl Labelling {
         pictures: impl Iterator<Item = &'a Path>,
     ) -> impl Iterator<Item = Option<&'a str>> {
         let by_name: foldhash::HashMap<&str, &str> =
-            self.rows.iter().map(|row| (&*row.file_name, from_inert(&row.label))).collect();
+            self.rows.iter().map(|row| (&*row.file_name, unescape_formula(&row.label))).collect();
         pictures.map(move |picture| by_name.get(&*self.file_name(picture)).copied())
     }
 
@@ -58,7 +58,7 @@ impl Labelling {
         let file_name = self.file_name(picture);
         self.rows = Self::open(&self.path)?.rows;
         self.rows.retain(|row| row.file_name != file_name);
-        self.rows.extend(label.map(|label| Row { file_name, label: inert(label).into_owned() }));
+        self.rows.extend(label.map(|label| Row { file_name, label: escape_formula(label).into_owned() }));
         write_rows(&self.path, self.rows.iter())
     }
 }

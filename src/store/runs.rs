@@ -45,7 +45,7 @@ pub struct Runs {
 
 /// The right to write one run, for as long as this lives.
 #[derive(Debug)]
-pub struct Slot {
+pub struct RunLock {
     pub name: String,
     path: PathBuf,
     _lock: File,
@@ -101,7 +101,7 @@ impl Runs {
     }
 
     /// `None` if another process holds it.
-    fn lock(&self, name: &str) -> Result<Option<Slot>> {
+    fn lock(&self, name: &str) -> Result<Option<RunLock>> {
         let path = self.path(name);
         let lock = files::lock_file(&path).map_err(|cause| Error::unwritable(&self.folder, cause))?;
         match lock.try_lock() {
@@ -113,11 +113,11 @@ impl Runs {
         for draft in self.file_names().filter(|file| file.starts_with(&files::draft_prefix(&path))) {
             let _ = fs::remove_file(self.folder.join(draft));
         }
-        Ok(Some(Slot { name: name.to_owned(), path, _lock: lock }))
+        Ok(Some(RunLock { name: name.to_owned(), path, _lock: lock }))
     }
 
     /// A new run, named after its data with the next free number.
-    pub fn claim(&self, data_name: &str) -> Result<Slot> {
+    pub fn claim(&self, data_name: &str) -> Result<RunLock> {
         files::create_private_folder(&self.folder)?;
         let words = data_name.split(|each: char| !each.is_alphanumeric()).filter(|word| !word.is_empty());
         let stem: String = words.collect::<Vec<_>>().join("-").chars().take(32).collect();
@@ -128,14 +128,14 @@ impl Runs {
         let mut number = u64::from(self.file_names().filter_map(taken).max().unwrap_or(0));
         loop {
             number += 1;
-            if let Some(slot) = self.lock(&format!("{stem}{number}"))?.filter(|slot| !slot.path.exists()) {
-                return Ok(slot);
+            if let Some(lock) = self.lock(&format!("{stem}{number}"))?.filter(|lock| !lock.path.exists()) {
+                return Ok(lock);
             }
         }
     }
 
     /// Takes hold of a saved run.
-    pub fn open(&self, name: &str) -> Result<Slot> {
+    pub fn open(&self, name: &str) -> Result<RunLock> {
         if self.find(name).is_none() {
             refuse!("there is no saved run \"{name}\"; `perceptui runs` lists them");
         }
@@ -145,7 +145,7 @@ impl Runs {
     }
 }
 
-impl Slot {
+impl RunLock {
     pub(super) fn save(&self, model: &Model, record: &Record<&State>) -> Result<()> {
         let (mut writer, state) = (model.writer(), record.state);
         if state.space == Space::Samples {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Keeper, Model};
+use super::{Checkpointer, Model};
 use crate::data::Dataset;
 use crate::train::{Outcome, State, Trainer};
 
@@ -22,13 +22,14 @@ pub struct Summary {
 
 impl Summary {
     /// Judges the run as it stands and saves it.
-    pub fn conclude(mut trainer: Trainer, keeper: &mut Keeper) -> Self {
-        let (outcome, data) = (trainer.outcome(), trainer.course().data.clone());
+    pub fn conclude(mut trainer: Trainer, checkpointer: &mut Checkpointer) -> Self {
+        let (outcome, data) = (trainer.outcome(), trainer.training().data.clone());
         let state = trainer.into_state();
-        let saved = keeper.save(&state, outcome.network.clone(), &data, outcome.test.confusion.accuracy());
+        let saved =
+            checkpointer.save(&state, outcome.network.clone(), &data, outcome.test.confusion.accuracy());
         let problems =
             saved.err().map(|cause| format!("the run was not saved: {cause}")).into_iter().collect();
-        Self { data, state, outcome, name: keeper.name().map(str::to_owned), out: None, problems }
+        Self { data, state, outcome, name: checkpointer.name().map(str::to_owned), out: None, problems }
     }
 
     /// Writes the model, unless the run diverged or was interrupted.

@@ -1,6 +1,6 @@
 //! What is wrong with a run, if anything. Each interface words the remedy in its own terms.
 
-use super::{Confusion, Point, State, interval};
+use super::{ConfusionMatrix, Point, State, interval};
 use crate::data::Dataset;
 use crate::model::ModelKind;
 
@@ -21,7 +21,7 @@ pub enum Advice {
 
 impl Advice {
     /// The most pressing first.
-    pub fn all(state: &State, data: &Dataset, train_accuracy: f64, test: &Confusion) -> Vec<Self> {
+    pub fn all(state: &State, data: &Dataset, train_accuracy: f64, test: &ConfusionMatrix) -> Vec<Self> {
         let costs = state.history.train.cost.points();
         let is_under_way = state.is_finished()
             || (costs.len() >= 8 && 4 * state.position.iteration >= state.settings.iterations);
@@ -37,7 +37,7 @@ impl Advice {
     }
 }
 
-fn gap(train_accuracy: f64, test: &Confusion) -> Option<Advice> {
+fn gap(train_accuracy: f64, test: &ConfusionMatrix) -> Option<Advice> {
     let (_, baseline) = test.baseline()?;
     let (low, high) = interval(test.right(), test.samples());
     let is_wide = train_accuracy > high + 0.1;
@@ -69,7 +69,7 @@ fn stall(state: &State, data: &Dataset, error: f64) -> Option<Advice> {
     }
 }
 
-fn missed(state: &State, test: &Confusion) -> Option<Advice> {
+fn missed(state: &State, test: &ConfusionMatrix) -> Option<Advice> {
     let largest = test.support(test.baseline()?.0);
     let is_missed = |&class: &usize| {
         (3..=largest / 3).contains(&test.support(class))

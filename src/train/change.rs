@@ -37,7 +37,7 @@ impl Position {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Knob {
+pub enum Hyperparameter {
     Lr,
     L2,
 }
@@ -46,7 +46,7 @@ pub enum Knob {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub at: Position,
-    pub knob: Knob,
+    pub knob: Hyperparameter,
     pub value: f64,
 }
 
@@ -73,7 +73,7 @@ impl FromStr for Change {
         };
         let change = parse()
             .ok_or("write a change as ITERATION:lr=VALUE or ITERATION+SAMPLES:l2=VALUE, such as 12:lr=0.2")?;
-        let check = if change.knob == Knob::Lr { check_rate } else { check_l2 };
+        let check = if change.knob == Hyperparameter::Lr { check_rate } else { check_l2 };
         check(change.value).map(|_| change).map_err(|cause| cause.to_string())
     }
 }

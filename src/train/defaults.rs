@@ -1,6 +1,6 @@
 //! The settings that suit a data set, for whatever the user has not chosen.
 
-use super::{Batch, Choices, Hidden, Optimizer, Settings};
+use super::{BatchSize, Hidden, Optimizer, Overrides, Settings};
 use crate::data::picture::Features;
 use crate::data::{Builtin, Dataset};
 use crate::ladder::round_down;
@@ -31,9 +31,9 @@ impl Profile {
     }
 }
 
-pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
+pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
     let (profile, samples) = (Profile::of(data), data.train.len());
-    let model = choices.model_or(match profile {
+    let model = overrides.model_or(match profile {
         Profile::Birds => ModelKind::Perceptron,
         Profile::Shapes if data.spec.derived.is_empty() => ModelKind::Mlp,
         // With this many small pictures, a hidden layer is both affordable and much better.
@@ -41,7 +41,7 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
         _ => ModelKind::Logistic,
     });
     let (is_mlp, is_perceptron) = (model == ModelKind::Mlp, model == ModelKind::Perceptron);
-    let hidden = choices.hidden.clone().unwrap_or(Hidden(match (profile, data.spec.builtin()) {
+    let hidden = overrides.hidden.clone().unwrap_or(Hidden(match (profile, data.spec.builtin()) {
         _ if !is_mlp => vec![],
         (_, Some(Builtin::Spiral)) => vec![24, 24],
         (Profile::Birds | Profile::Shapes, _) => vec![8],
@@ -50,24 +50,24 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
     }));
     let is_classic = profile == Profile::Classic && model == ModelKind::Logistic;
     let is_plain = is_perceptron || is_classic || (profile == Profile::Birds && !is_mlp);
-    let optimizer = choices.optimizer.unwrap_or(if is_plain { Optimizer::Sgd } else { Optimizer::Adam });
-    let batch = choices.batch.unwrap_or(match profile {
-        _ if is_perceptron => Batch::Of(1),
-        _ if is_classic => Batch::Full,
-        Profile::Birds | Profile::Shapes => Batch::Of(20),
-        Profile::Table if samples * (data.features() + 50) <= 2_000_000 && !is_mlp => Batch::Full,
-        Profile::Table => Batch::Of((samples / 64).next_power_of_two().clamp(32, 2048)),
-        _ => Batch::Of(if samples >= 10_000 { 128 } else { 32 }),
+    let optimizer = overrides.optimizer.unwrap_or(if is_plain { Optimizer::Sgd } else { Optimizer::Adam });
+    let batch = overrides.batch.unwrap_or(match profile {
+        _ if is_perceptron => BatchSize::Of(1),
+        _ if is_classic => BatchSize::Full,
+        Profile::Birds | Profile::Shapes => BatchSize::Of(20),
+        Profile::Table if samples * (data.features() + 50) <= 2_000_000 && !is_mlp => BatchSize::Full,
+        Profile::Table => BatchSize::Of((samples / 64).next_power_of_two().clamp(32, 2048)),
+        _ => BatchSize::Of(if samples >= 10_000 { 128 } else { 32 }),
     });
     let updates_a_pass = samples.div_ceil(batch.size(samples));
-    let l2 = choices.l2.unwrap_or(match profile {
+    let l2 = overrides.l2.unwrap_or(match profile {
         _ if is_perceptron => 0.0,
         // A little weaker than scikit-learn's 1 / samples; a hidden layer needs more restraint.
         Profile::Table => round_down(if is_mlp { 4.0 } else { 0.4 } / samples as f64),
         Profile::Pretrained => 0.01,
         _ => 0.0,
     });
-    let rate = choices.rate.unwrap_or_else(|| match (profile, optimizer) {
+    let rate = overrides.rate.unwrap_or_else(|| match (profile, optimizer) {
         _ if is_perceptron => 0.1,
         (Profile::Birds, Optimizer::Sgd) => 0.1,
         (Profile::Classic, Optimizer::Sgd) if is_classic => 0.005,
@@ -78,7 +78,7 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
     let passes_for = |updates: usize, fewest: usize, most: usize| {
         round_down((updates / updates_a_pass).clamp(fewest, most) as f64) as u64
     };
-    let iterations = choices.iterations.unwrap_or_else(|| match profile {
+    let iterations = overrides.iterations.unwrap_or_else(|| match profile {
         Profile::Birds => 50,
         _ if is_classic => 2000,
         _ if is_perceptron => (1_000_000 / samples).clamp(5, 50) as u64,
@@ -89,7 +89,7 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
     Settings {
         model,
         hidden,
-        activation: choices.activation.unwrap_or(
+        activation: overrides.activation.unwrap_or(
             if data.spec.is_generated() && data.spec.builtin() != Some(Builtin::Spiral) {
                 Activation::Tanh
             } else {
@@ -101,10 +101,10 @@ pub fn fill(choices: &Choices, data: &Dataset) -> Settings {
         l2,
         rate,
         iterations,
-        init: choices.init.unwrap_or(if model == ModelKind::Logistic { Init::Zeros } else { Init::Random }),
-        shuffle: choices.shuffle.unwrap_or(profile != Profile::Birds || !is_perceptron),
-        seed: choices.seed,
-        balance: choices.balance,
+        init: overrides.init.unwrap_or(if model == ModelKind::Logistic { Init::Zeros } else { Init::Random }),
+        shuffle: overrides.shuffle.unwrap_or(profile != Profile::Birds || !is_perceptron),
+        seed: overrides.seed,
+        balance: overrides.balance,
     }
 }
 

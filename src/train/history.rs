@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Tally;
+use crate::model::LossStats;
 
 const MOST_POINTS: usize = 1000;
 
@@ -78,9 +78,9 @@ pub struct Curves {
 }
 
 impl Curves {
-    pub(super) fn push(&mut self, iteration: u64, tally: Tally) {
-        self.cost.push(iteration, tally.mean_cost() as f32);
-        self.error.push(iteration, tally.error() as f32);
+    pub(super) fn push(&mut self, iteration: u64, stats: LossStats) {
+        self.cost.push(iteration, stats.mean_cost() as f32);
+        self.error.push(iteration, stats.error() as f32);
     }
 }
 

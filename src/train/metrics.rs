@@ -5,13 +5,13 @@ use ndarray::Array2;
 use super::State;
 use crate::data::{Dataset, UNLABELLED};
 use crate::model::cost::{self, Targets};
-use crate::model::{Inputs, Network, Tally, Verdict};
+use crate::model::{Inputs, LossStats, Network, Prediction};
 
 /// The cost and mistakes of `rows`. `labels` holds the label of every row of `inputs`.
-pub(super) fn tally(network: &Network, inputs: &dyn Inputs, rows: &[u32], labels: &[u32]) -> Tally {
+pub(super) fn stats(network: &Network, inputs: &dyn Inputs, rows: &[u32], labels: &[u32]) -> LossStats {
     let targets = Targets { labels, class_weights: &vec![1.0; network.outputs().max(2)] };
     let judge = |place: std::ops::Range<usize>, scores: ndarray::ArrayViewMut2<f32>| {
-        cost::judge((network.kind, network.outputs()), scores, &rows[place], targets, 1.0)
+        cost::loss_and_gradient((network.kind, network.outputs()), scores, &rows[place], targets, 1.0)
     };
     network.read_layer(network.layers.len() - 1, inputs, rows, judge).into_iter().sum()
 }
@@ -27,9 +27,9 @@ pub fn interval(right: usize, samples: usize) -> (f64, f64) {
 
 /// Counts with a row for each true class and a column for each predicted one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Confusion(pub Array2<u32>);
+pub struct ConfusionMatrix(pub Array2<u32>);
 
-impl Confusion {
+impl ConfusionMatrix {
     pub fn samples(&self) -> usize {
         self.0.sum() as usize
     }
@@ -76,26 +76,27 @@ fn share(part: usize, whole: usize) -> Option<f64> {
 /// What a network makes of each of some samples.
 #[derive(Clone, Debug)]
 pub struct Assessment {
-    pub verdicts: Vec<Verdict>,
+    pub predictions: Vec<Prediction>,
     /// Of the samples that have a label.
-    pub confusion: Confusion,
+    pub confusion: ConfusionMatrix,
 }
 
 impl Assessment {
     pub fn of(network: &Network, data: &Dataset, samples: &[u32]) -> Self {
-        Self::from_verdicts(
-            network.verdicts(&*data.samples, samples),
+        Self::from_predictions(
+            network.predictions(&*data.samples, samples),
             &data.labels_of(samples),
             data.classes.len(),
         )
     }
 
-    pub fn from_verdicts(verdicts: Vec<Verdict>, labels: &[u32], classes: usize) -> Self {
+    pub fn from_predictions(predictions: Vec<Prediction>, labels: &[u32], classes: usize) -> Self {
         let mut counts = Array2::zeros((classes, classes));
-        for (verdict, &label) in verdicts.iter().zip(labels).filter(|(_, label)| **label != UNLABELLED) {
-            counts[[label as usize, verdict.class as usize]] += 1;
+        for (prediction, &label) in predictions.iter().zip(labels).filter(|(_, label)| **label != UNLABELLED)
+        {
+            counts[[label as usize, prediction.class as usize]] += 1;
         }
-        Self { verdicts, confusion: Confusion(counts) }
+        Self { predictions, confusion: ConfusionMatrix(counts) }
     }
 }
 
@@ -104,10 +105,10 @@ pub const OPTIMISTIC: &str = "the best of many test figures is optimistic: it wa
 
 /// Orders runs from worst to best.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Merit(bool, [u64; 3]);
+pub struct RankKey(bool, [u64; 3]);
 
-impl Merit {
-    pub fn of(state: &State, train: &Tally, test_accuracy: Option<f64>) -> Self {
+impl RankKey {
+    pub fn of(state: &State, train: &LossStats, test_accuracy: Option<f64>) -> Self {
         // The bits of numbers that are not negative are in the numbers' own order.
         let [test, accuracy, cost] =
             [test_accuracy.unwrap_or(0.0), train.accuracy(), train.cost.abs()].map(f64::to_bits);
@@ -119,7 +120,7 @@ impl Merit {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub network: Network,
-    pub train: Tally,
+    pub train: LossStats,
     /// Empty if nothing is held out.
     pub test: Assessment,
     /// The test accuracy under the labels in the user's files, if corrections changed any.
@@ -129,20 +130,20 @@ pub struct Outcome {
 impl Outcome {
     pub fn of(network: Network, data: &Dataset) -> Self {
         let uncorrected_accuracy = Self::uncorrected_accuracy(&network, data);
-        let train = tally(&network, &*data.samples, &data.train, &data.labels);
+        let train = stats(&network, &*data.samples, &data.train, &data.labels);
         Self { train, test: Assessment::of(&network, data, &data.test), uncorrected_accuracy, network }
     }
 
     pub fn uncorrected_accuracy(network: &Network, data: &Dataset) -> Option<f64> {
         let (samples, labels) = data.uncorrected_test.as_ref()?;
-        Assessment::from_verdicts(network.verdicts(&*data.samples, samples), labels, data.classes.len())
+        Assessment::from_predictions(network.predictions(&*data.samples, samples), labels, data.classes.len())
             .confusion
             .accuracy()
     }
 
     /// Higher for a better run: by test accuracy, then by training accuracy, then by cost.
-    pub fn merit(&self, state: &State) -> Merit {
-        Merit::of(state, &self.train, self.test.confusion.accuracy())
+    pub fn rank_key(&self, state: &State) -> RankKey {
+        RankKey::of(state, &self.train, self.test.confusion.accuracy())
     }
 }
 
@@ -158,7 +159,7 @@ mod tests {
 
     #[test]
     fn a_missed_rare_class_shows_in_balanced_accuracy() {
-        let confusion = Confusion(ndarray::array![[90, 0, 0], [10, 0, 0], [0, 0, 0]]);
+        let confusion = ConfusionMatrix(ndarray::array![[90, 0, 0], [10, 0, 0], [0, 0, 0]]);
         assert_eq!((confusion.accuracy(), confusion.balanced_accuracy()), (Some(0.9), Some(0.5)));
         assert_eq!((confusion.baseline(), confusion.recall(2)), (Some((0, 0.9)), None));
     }

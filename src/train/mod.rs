@@ -4,27 +4,27 @@
 
 mod advice;
 mod change;
-mod course;
+mod checkpoints;
 mod defaults;
+mod dual;
 mod history;
 mod metrics;
 mod optimizer;
-mod sample_space;
 mod settings;
 mod state;
 pub mod suspects;
 #[cfg(test)]
 mod tests;
-mod timeline;
 mod trainer;
+mod training_data;
 
 pub use advice::Advice;
-pub use change::{Change, Knob, Position};
-pub use course::Course;
+pub use change::{Change, Hyperparameter, Position};
+pub use checkpoints::Checkpoints;
 pub use history::{Curves, History, Point, Series};
-pub use metrics::{Assessment, Confusion, Merit, OPTIMISTIC, Outcome, interval};
+pub use metrics::{Assessment, ConfusionMatrix, OPTIMISTIC, Outcome, RankKey, interval};
 pub use optimizer::Optimizer;
-pub use settings::{Batch, Choices, Hidden, MOST_ITERATIONS, Settings, check_rate};
+pub use settings::{BatchSize, Hidden, MOST_ITERATIONS, Overrides, Settings, check_rate};
 pub use state::State;
-pub use timeline::Timeline;
-pub use trainer::{Reach, Trainer};
+pub use trainer::{StepSize, Trainer};
+pub use training_data::TrainingData;

@@ -39,7 +39,7 @@ impl Optimizer {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Update {
+pub(super) struct OptimizerStep {
     optimizer: Optimizer,
     rate: f32,
     l2: f32,
@@ -52,7 +52,7 @@ fn flushed(value: f32) -> f32 {
     if value.abs() < 1e-30 { 0.0 } else { value }
 }
 
-impl Update {
+impl OptimizerStep {
     /// `number` counts the run's updates from 1.
     pub fn new(optimizer: Optimizer, rate: f64, l2: f64, number: u64) -> Self {
         let (mut rate, mut epsilon) = (rate, f64::from(EPSILON));

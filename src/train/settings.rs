@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Knob, Optimizer, defaults};
+use super::{Hyperparameter, Optimizer, defaults};
 use crate::Result;
 use crate::data::{Dataset, memory};
 use crate::error::refuse;
@@ -18,13 +18,13 @@ const MOST_UNITS: usize = 65_536;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Batch {
+pub enum BatchSize {
     Full,
     #[serde(untagged)]
     Of(usize),
 }
 
-impl Batch {
+impl BatchSize {
     pub fn size(self, samples: usize) -> usize {
         match self {
             Self::Full => samples,
@@ -33,7 +33,7 @@ impl Batch {
     }
 }
 
-impl FromStr for Batch {
+impl FromStr for BatchSize {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -45,7 +45,7 @@ impl FromStr for Batch {
     }
 }
 
-impl fmt::Display for Batch {
+impl fmt::Display for BatchSize {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Full => out.write_str("full"),
@@ -81,12 +81,12 @@ impl fmt::Display for Hidden {
 
 /// `None` leaves a choice to the data's defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Choices {
+pub struct Overrides {
     pub model: Option<ModelKind>,
     pub hidden: Option<Hidden>,
     pub activation: Option<Activation>,
     pub optimizer: Option<Optimizer>,
-    pub batch: Option<Batch>,
+    pub batch: Option<BatchSize>,
     pub l2: Option<f64>,
     pub rate: Option<f64>,
     pub iterations: Option<u64>,
@@ -102,7 +102,7 @@ pub struct Settings {
     pub hidden: Hidden,
     pub activation: Activation,
     pub optimizer: Optimizer,
-    pub batch: Batch,
+    pub batch: BatchSize,
     /// At the start of the run, as is `rate`.
     pub l2: f64,
     pub rate: f64,
@@ -128,7 +128,7 @@ pub(super) fn check_l2(l2: f64) -> Result<f64> {
     Ok(l2)
 }
 
-impl Choices {
+impl Overrides {
     fn is_for_mlp(&self) -> bool {
         self.hidden.is_some() || self.activation.is_some()
     }
@@ -187,7 +187,7 @@ impl Choices {
 }
 
 /// The choices that give exactly these settings.
-impl From<&Settings> for Choices {
+impl From<&Settings> for Overrides {
     fn from(settings: &Settings) -> Self {
         let (is_mlp, has_gradients) =
             (settings.model == ModelKind::Mlp, settings.model != ModelKind::Perceptron);
@@ -210,14 +210,14 @@ impl From<&Settings> for Choices {
 
 impl Settings {
     /// The choices that leave all but the seed and the class weights to the defaults of `model`.
-    pub fn usual_for(&self, model: ModelKind) -> Choices {
-        Choices { model: Some(model), seed: self.seed, balance: self.balance, ..Choices::default() }
+    pub fn usual_for(&self, model: ModelKind) -> Overrides {
+        Overrides { model: Some(model), seed: self.seed, balance: self.balance, ..Overrides::default() }
     }
 
-    pub fn knob(&mut self, knob: Knob) -> &mut f64 {
+    pub fn knob(&mut self, knob: Hyperparameter) -> &mut f64 {
         match knob {
-            Knob::Lr => &mut self.rate,
-            Knob::L2 => &mut self.l2,
+            Hyperparameter::Lr => &mut self.rate,
+            Hyperparameter::L2 => &mut self.l2,
         }
     }
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, History, Knob, Position, Settings};
-use crate::model::{Layer, Network, Space, Tally};
+use super::{Change, History, Hyperparameter, Position, Settings};
+use crate::model::{Layer, LossStats, Network, Space};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -13,9 +13,9 @@ pub struct State {
     pub position: Position,
     pub updates: u64,
     /// The iteration under way, so far.
-    pub pass: Tally,
+    pub pass: LossStats,
     /// The last whole iteration.
-    pub last_pass: Option<Tally>,
+    pub last_pass: Option<LossStats>,
     /// The first iteration in which a perceptron made no mistake.
     pub converged_at: Option<u64>,
     pub diverged: bool,
@@ -30,16 +30,21 @@ pub struct State {
 
 impl State {
     /// The value of `knob` for the next update.
-    pub fn current(&self, knob: Knob) -> f64 {
+    pub fn current(&self, knob: Hyperparameter) -> f64 {
         let latest = self.changes.iter().rfind(|change| change.knob == knob && change.at <= self.position);
-        latest.map_or(if knob == Knob::Lr { self.settings.rate } else { self.settings.l2 }, |change| {
-            change.value
-        })
+        latest.map_or(
+            if knob == Hyperparameter::Lr { self.settings.rate } else { self.settings.l2 },
+            |change| change.value,
+        )
     }
 
     /// The settings with the changes so far made in them.
     pub fn current_settings(&self) -> Settings {
-        Settings { rate: self.current(Knob::Lr), l2: self.current(Knob::L2), ..self.settings.clone() }
+        Settings {
+            rate: self.current(Hyperparameter::Lr),
+            l2: self.current(Hyperparameter::L2),
+            ..self.settings.clone()
+        }
     }
 
     /// A copy without the weights, which is cheap to pass around.

@@ -10,15 +10,15 @@ use crate::data::{self, Builtin, DataSpec, Progress, Scale, Source};
 use crate::model::{Init, ModelKind, Space};
 use crate::random::{Purpose, generator};
 
-fn builtin(builtin: Builtin, seed: u64) -> Arc<Course> {
-    Course::new(
+fn builtin(builtin: Builtin, seed: u64) -> Arc<TrainingData> {
+    TrainingData::new(
         data::load(&DataSpec { seed, ..DataSpec::of(Source::Builtin(builtin)) }, &Progress::default())
             .unwrap(),
     )
 }
 
 /// Whole numbers below `range`, with labels that no model fits exactly.
-fn table((rows, columns): (usize, usize), classes: u32, range: i32, scale: Scale) -> Arc<Course> {
+fn table((rows, columns): (usize, usize), classes: u32, range: i32, scale: Scale) -> Arc<TrainingData> {
     let (mut random, mut text) = (generator(7, Purpose::Generate, 0), String::new());
     for row in 0..rows as u32 {
         for column in 0..columns as u32 {
@@ -34,27 +34,27 @@ fn table((rows, columns): (usize, usize), classes: u32, range: i32, scale: Scale
         scale: Some(scale),
         ..DataSpec::of(Source::Path(file.path().into()))
     };
-    Course::new(data::load(&spec, &Progress::default()).unwrap())
+    TrainingData::new(data::load(&spec, &Progress::default()).unwrap())
 }
 
-fn start(course: &Arc<Course>, choices: &Choices) -> Trainer {
-    Trainer::new(course, choices.resolve(&course.data).unwrap(), Vec::new())
+fn start(training: &Arc<TrainingData>, overrides: &Overrides) -> Trainer {
+    Trainer::new(training, overrides.resolve(&training.data).unwrap(), Vec::new())
 }
 
 fn finished(mut trainer: Trainer) -> Trainer {
     while trainer.state().is_running() {
-        trainer.step(Reach::Stretch);
+        trainer.step(StepSize::Chunk);
     }
     trainer
 }
 
-fn model(model: ModelKind, rate: f64, iterations: u64) -> Choices {
-    Choices { model: Some(model), rate: Some(rate), iterations: Some(iterations), ..Choices::default() }
+fn model(model: ModelKind, rate: f64, iterations: u64) -> Overrides {
+    Overrides { model: Some(model), rate: Some(rate), iterations: Some(iterations), ..Overrides::default() }
 }
 
 /// Each training sample with a 1 after it for the bias, and its label.
-fn plain_samples(course: &Course) -> Vec<(Vec<f64>, usize)> {
-    let data = &course.data;
+fn plain_samples(training: &TrainingData) -> Vec<(Vec<f64>, usize)> {
+    let data = &training.data;
     let inputs = |sample| data.samples.inputs(sample).into_iter().map(f64::from).chain([1.0]).collect();
     data.train.iter().map(|&sample| (inputs(sample), data.labels[sample as usize] as usize)).collect()
 }
@@ -70,15 +70,15 @@ fn curve(series: &Series) -> Vec<f64> {
 #[test]
 fn the_perceptron_makes_the_mistakes_of_the_plain_rule() {
     for (columns, classes, range) in [(2, 2, 5), (19, 2, 20_000), (5, 4, 9)] {
-        let course = table((150, columns), classes, range, Scale::None);
-        let choices = Choices {
+        let training = table((150, columns), classes, range, Scale::None);
+        let overrides = Overrides {
             init: Some(Init::Zeros),
             shuffle: Some(false),
             ..model(ModelKind::Perceptron, 1.0, 40)
         };
-        let found = curve(&finished(start(&course, &choices)).state().history.train.error);
+        let found = curve(&finished(start(&training, &overrides)).state().history.train.error);
 
-        let samples = plain_samples(&course);
+        let samples = plain_samples(&training);
         let mut rows = vec![vec![0.0; columns + 1]; classes as usize];
         for error in found {
             let mut mistakes = 0;
@@ -100,17 +100,18 @@ fn the_perceptron_makes_the_mistakes_of_the_plain_rule() {
 
 #[test]
 fn each_optimiser_follows_its_formula() {
-    let course = table((90, 6), 2, 50, Scale::Standard);
-    let samples = plain_samples(&course);
+    let training = table((90, 6), 2, 50, Scale::Standard);
+    let samples = plain_samples(&training);
     for optimizer in [Optimizer::Sgd, Optimizer::Momentum, Optimizer::Adam] {
-        let choices = Choices {
+        let overrides = Overrides {
             optimizer: Some(optimizer),
-            batch: Some(Batch::Full),
+            batch: Some(BatchSize::Full),
             l2: Some(0.05),
             ..model(ModelKind::Logistic, 0.05, 30)
         };
         let [mut weights, mut mean, mut square] = [[0.0; 7]; 3];
-        for (step, found) in (1..).zip(curve(&finished(start(&course, &choices)).state().history.train.cost))
+        for (step, found) in
+            (1..).zip(curve(&finished(start(&training, &overrides)).state().history.train.cost))
         {
             let (mut cost, mut gradient) = (0.0, [0.0; 7]);
             for (inputs, label) in &samples {
@@ -147,9 +148,9 @@ fn each_optimiser_follows_its_formula() {
 #[test]
 fn the_birds_converge_for_every_seed() {
     for seed in 0..100 {
-        let choices = Choices { seed, ..model(ModelKind::Perceptron, 0.1, 200) };
+        let overrides = Overrides { seed, ..model(ModelKind::Perceptron, 0.1, 200) };
         assert!(
-            finished(start(&builtin(Builtin::Birds, seed), &choices)).state().converged_at.is_some(),
+            finished(start(&builtin(Builtin::Birds, seed), &overrides)).state().converged_at.is_some(),
             "seed {seed}"
         );
     }
@@ -157,47 +158,47 @@ fn the_birds_converge_for_every_seed() {
 
 #[test]
 fn the_defaults_solve_the_built_ins_and_a_line_does_not() {
-    let accuracy = |course: &Arc<Course>, choices: &Choices| {
-        finished(start(course, choices)).outcome().test.confusion.accuracy().unwrap()
+    let accuracy = |training: &Arc<TrainingData>, overrides: &Overrides| {
+        finished(start(training, overrides)).outcome().test.confusion.accuracy().unwrap()
     };
     for (shape, seed) in [Builtin::Xor, Builtin::Circles, Builtin::Spiral]
         .into_iter()
         .flat_map(|shape| [0, 1, 2].map(|seed| (shape, seed)))
     {
-        let (course, usual) = (builtin(shape, seed), Choices { seed, ..Choices::default() });
-        assert!(accuracy(&course, &usual) >= 0.97, "{shape} {seed}");
+        let (training, usual) = (builtin(shape, seed), Overrides { seed, ..Overrides::default() });
+        assert!(accuracy(&training, &usual) >= 0.97, "{shape} {seed}");
         assert!(
-            accuracy(&course, &Choices { model: Some(ModelKind::Perceptron), ..usual }) < 0.75,
+            accuracy(&training, &Overrides { model: Some(ModelKind::Perceptron), ..usual }) < 0.75,
             "{shape} {seed}"
         );
     }
-    assert!(accuracy(&builtin(Builtin::Clothes, 0), &Choices::default()) >= 0.8);
-    assert!(accuracy(&builtin(Builtin::Penguins, 0), &Choices::default()) >= 0.97);
+    assert!(accuracy(&builtin(Builtin::Clothes, 0), &Overrides::default()) >= 0.8);
+    assert!(accuracy(&builtin(Builtin::Penguins, 0), &Overrides::default()) >= 0.97);
 }
 
 #[test]
 fn sample_space_does_the_same_arithmetic() {
-    let course = table((50, 300), 3, 100, Scale::Standard);
-    let gradient = |kind, optimizer| Choices {
+    let training = table((50, 300), 3, 100, Scale::Standard);
+    let gradient = |kind, optimizer| Overrides {
         optimizer: Some(optimizer),
-        batch: Some(Batch::Of(16)),
+        batch: Some(BatchSize::Of(16)),
         l2: Some(0.1),
         ..model(kind, 0.001, 30)
     };
     let all = [
         model(ModelKind::Perceptron, 0.001, 30),
         gradient(ModelKind::Logistic, Optimizer::Sgd),
-        Choices { hidden: Some(Hidden(vec![20])), ..gradient(ModelKind::Mlp, Optimizer::Momentum) },
+        Overrides { hidden: Some(Hidden(vec![20])), ..gradient(ModelKind::Mlp, Optimizer::Momentum) },
     ];
-    for choices in all {
-        let settings = choices.resolve(&course.data).unwrap();
+    for overrides in all {
+        let settings = overrides.resolve(&training.data).unwrap();
         let (mut chosen, mut direct) = (
-            finished(start(&course, &choices)),
-            finished(Trainer::in_space(&course, settings, Vec::new(), Space::Features)),
+            finished(start(&training, &overrides)),
+            finished(Trainer::in_space(&training, settings, Vec::new(), Space::Features)),
         );
         assert_eq!(chosen.state().space, Space::Samples);
         for (one, other) in chosen.network().layers.iter().zip(&direct.network().layers) {
-            assert!((&one.weights() - &other.weights()).iter().all(|gap| gap.abs() < 1e-5), "{choices:?}");
+            assert!((&one.weights() - &other.weights()).iter().all(|gap| gap.abs() < 1e-5), "{overrides:?}");
         }
         // Often enough to pass from the real weights to the test set's own products.
         for _ in 0..30 {
@@ -208,22 +209,22 @@ fn sample_space_does_the_same_arithmetic() {
 
 #[test]
 fn the_weights_do_not_depend_on_the_threads() {
-    let course = builtin(Builtin::Clothes, 0);
+    let training = builtin(Builtin::Clothes, 0);
     let all = [
-        Choices { batch: Some(Batch::Full), ..model(ModelKind::Logistic, 0.01, 2) },
-        Choices {
-            batch: Some(Batch::Of(100)),
+        Overrides { batch: Some(BatchSize::Full), ..model(ModelKind::Logistic, 0.01, 2) },
+        Overrides {
+            batch: Some(BatchSize::Of(100)),
             hidden: Some(Hidden(vec![40, 20])),
             ..model(ModelKind::Mlp, 0.01, 1)
         },
     ];
-    for choices in all {
+    for overrides in all {
         let on = |threads| {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
                 .build()
                 .unwrap()
-                .install(|| finished(start(&course, &choices)).into_state())
+                .install(|| finished(start(&training, &overrides)).into_state())
         };
         assert!(on(1) == on(5));
     }
@@ -231,26 +232,26 @@ fn the_weights_do_not_depend_on_the_threads() {
 
 #[test]
 fn a_run_ends_the_same_when_stepped_resumed_or_replayed_from_its_log() {
-    let course = table((120, 4), 3, 20, Scale::Standard);
+    let training = table((120, 4), 3, 20, Scale::Standard);
     for kind in [ModelKind::Perceptron, ModelKind::Logistic, ModelKind::Mlp] {
-        let choices = Choices {
-            batch: (kind != ModelKind::Perceptron).then_some(Batch::Of(7)),
+        let overrides = Overrides {
+            batch: (kind != ModelKind::Perceptron).then_some(BatchSize::Of(7)),
             ..model(kind, 0.01, 9)
         };
-        let mut stepped = start(&course, &choices);
+        let mut stepped = start(&training, &overrides);
         for step in 1..60 {
-            stepped.step(Reach::Update);
+            stepped.step(StepSize::Update);
             if step % 17 == 0 {
-                stepped.turn(Knob::Lr, 0.001 * f64::from(step));
+                stepped.turn(Hyperparameter::Lr, 0.001 * f64::from(step));
             }
-            stepped = Trainer::resume(&course, stepped.into_state()).unwrap();
+            stepped = Trainer::resume(&training, stepped.into_state()).unwrap();
         }
         let stepped = finished(stepped);
         let log: Vec<Change> =
             stepped.state().changes.iter().map(|change| change.to_string().parse().unwrap()).collect();
         assert!(log.len() == 3 && log.iter().any(|change| change.at.sample > 0));
         assert_eq!(
-            finished(Trainer::new(&course, stepped.state().settings.clone(), log)).state(),
+            finished(Trainer::new(&training, stepped.state().settings.clone(), log)).state(),
             stepped.state()
         );
     }
@@ -258,16 +259,16 @@ fn a_run_ends_the_same_when_stepped_resumed_or_replayed_from_its_log() {
 
 #[test]
 fn a_replay_from_a_checkpoint_ends_on_the_same_weights() {
-    let course = builtin(Builtin::Birds, 0);
-    let choices = Choices { batch: Some(Batch::Full), ..model(ModelKind::Logistic, 0.01, 30_000) };
-    let (mut head, mut timeline) = (start(&course, &choices), Timeline::default());
-    while head.step(Reach::Stretch) {
-        timeline.offer(&head);
+    let training = builtin(Builtin::Birds, 0);
+    let overrides = Overrides { batch: Some(BatchSize::Full), ..model(ModelKind::Logistic, 0.01, 30_000) };
+    let (mut head, mut checkpoints) = (start(&training, &overrides), Checkpoints::default());
+    while head.step(StepSize::Chunk) {
+        checkpoints.offer(&head);
         if head.state().position.iteration == 29_000 {
-            head.turn(Knob::Lr, 0.1);
+            head.turn(Hyperparameter::Lr, 0.1);
         }
     }
-    let replay = timeline.replay(&head, 28_000).unwrap();
+    let replay = checkpoints.replay(&head, 28_000).unwrap();
     assert!((1..=28_000).contains(&replay.state().position.iteration));
     assert_eq!(finished(replay).network(), head.network());
 }
@@ -275,8 +276,9 @@ fn a_replay_from_a_checkpoint_ends_on_the_same_weights() {
 #[test]
 fn a_diverged_run_keeps_weights_that_work() {
     for iterations in [1, 20] {
-        let choices = Choices { batch: Some(Batch::Full), ..model(ModelKind::Logistic, 1e38, iterations) };
-        let mut trainer = finished(start(&builtin(Builtin::Birds, 0), &choices));
+        let overrides =
+            Overrides { batch: Some(BatchSize::Full), ..model(ModelKind::Logistic, 1e38, iterations) };
+        let mut trainer = finished(start(&builtin(Builtin::Birds, 0), &overrides));
         assert!(trainer.outcome().train.cost.is_finite() && trainer.state().diverged);
     }
 }
@@ -288,8 +290,8 @@ fn held_out_folds_find_flipped_labels() {
     for &row in &flipped {
         data.labels[data.train[row] as usize] = (data.labels[data.train[row] as usize] + 1) % 3;
     }
-    let opinions = suspects::cross_validate(&data, &Progress::default()).unwrap();
-    let mut ranked: Vec<usize> = (0..opinions.len()).collect();
-    ranked.sort_by(|&one, &other| opinions[other].doubt.total_cmp(&opinions[one].doubt));
+    let out_of_fold = suspects::cross_validate(&data, &Progress::default()).unwrap();
+    let mut ranked: Vec<usize> = (0..out_of_fold.len()).collect();
+    ranked.sort_by(|&one, &other| out_of_fold[other].doubt.total_cmp(&out_of_fold[one].doubt));
     assert!(flipped.iter().all(|row| ranked[..flipped.len() + 4].contains(row)));
 }

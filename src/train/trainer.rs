@@ -4,25 +4,25 @@ use std::sync::Arc;
 
 use rand::seq::SliceRandom;
 
+use super::dual::{self, DualForm};
 use super::metrics::{self, Outcome};
-use super::optimizer::Update;
-use super::sample_space::{self, SampleSpace};
-use super::{Change, Course, History, Knob, Position, Settings, State};
+use super::optimizer::OptimizerStep;
+use super::{Change, History, Hyperparameter, Position, Settings, State, TrainingData};
 use crate::Result;
 use crate::error::refuse;
 use crate::model::backprop::{Backprop, Batch};
 use crate::model::cost::Targets;
-use crate::model::perceptron::{Lesson, Perceptron};
-use crate::model::{Inputs, Layer, ModelKind, Network, Space, Tally};
+use crate::model::perceptron::{Perceptron, PerceptronBatch};
+use crate::model::{Inputs, Layer, LossStats, ModelKind, Network, Space};
 use crate::random::{Purpose, generator};
 
 /// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum StepSize {
     /// A perceptron stops after its next update.
     Update,
     /// A perceptron goes on for about a millisecond.
-    Stretch,
+    Chunk,
 }
 
 enum Rule {
@@ -31,10 +31,10 @@ enum Rule {
 }
 
 pub struct Trainer {
-    course: Arc<Course>,
+    training: Arc<TrainingData>,
     state: State,
     rule: Rule,
-    sample_space: Option<SampleSpace>,
+    dual: Option<DualForm>,
     class_weights: Vec<f32>,
     /// The order of the rows, and the iteration it is for.
     order: (Vec<u32>, Option<u64>),
@@ -43,18 +43,18 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    pub fn new(course: &Arc<Course>, settings: Settings, changes: Vec<Change>) -> Self {
-        let space = sample_space::choose(&settings, &course.data);
-        Self::in_space(course, settings, changes, space)
+    pub fn new(training: &Arc<TrainingData>, settings: Settings, changes: Vec<Change>) -> Self {
+        let space = dual::choose(&settings, &training.data);
+        Self::in_space(training, settings, changes, space)
     }
 
     pub(super) fn in_space(
-        course: &Arc<Course>,
+        training: &Arc<TrainingData>,
         settings: Settings,
         mut changes: Vec<Change>,
         space: Space,
     ) -> Self {
-        let (data, samples) = (&course.data, course.samples());
+        let (data, samples) = (&training.data, training.samples());
         let mut network = Network::new(
             settings.model,
             settings.activation,
@@ -62,8 +62,7 @@ impl Trainer {
             settings.init,
             settings.seed,
         );
-        let sample_space =
-            (space == Space::Samples).then(|| SampleSpace::enter(course, &mut network, settings.init));
+        let dual = (space == Space::Samples).then(|| DualForm::enter(training, &mut network, settings.init));
         let rule = match settings.model {
             ModelKind::Perceptron => Rule::Perceptron(Perceptron::new(&network.layers[0], space)),
             _ => Rule::Gradient(Backprop::new(&network, space, settings.batch.size(samples))),
@@ -84,7 +83,7 @@ impl Trainer {
             changes,
             position: Position::default(),
             updates: 0,
-            pass: Tally::default(),
+            pass: LossStats::default(),
             last_pass: None,
             converged_at: None,
             diverged: false,
@@ -94,15 +93,15 @@ impl Trainer {
             moments,
         };
         let order = ((0..samples as u32).collect(), None);
-        Self { course: course.clone(), state, rule, sample_space, class_weights, order, last_good }
+        Self { training: training.clone(), state, rule, dual, class_weights, order, last_good }
     }
 
-    pub fn resume(course: &Arc<Course>, mut state: State) -> Result<Self> {
-        let mut trainer = Self::in_space(course, state.settings.clone(), Vec::new(), state.space);
+    pub fn resume(training: &Arc<TrainingData>, mut state: State) -> Result<Self> {
+        let mut trainer = Self::in_space(training, state.settings.clone(), Vec::new(), state.space);
         let shapes = |state: &State| -> Vec<_> {
             state.network.layers.iter().chain(&state.moments).map(|layer| layer.weights().dim()).collect()
         };
-        if shapes(&state) != shapes(&trainer.state) || state.position.sample >= course.samples() {
+        if shapes(&state) != shapes(&trainer.state) || state.position.sample >= training.samples() {
             refuse!(
                 "the run's weights {:?} do not fit its data, which needs {:?}",
                 shapes(&state),
@@ -129,19 +128,19 @@ impl Trainer {
         self.state
     }
 
-    pub fn course(&self) -> &Arc<Course> {
-        &self.course
+    pub fn training(&self) -> &Arc<TrainingData> {
+        &self.training
     }
 
     /// The current weights, one for each feature.
     pub fn network(&self) -> Network {
-        self.sample_space
+        self.dual
             .as_ref()
             .map_or_else(|| self.state.network.clone(), |space| space.leave(&self.state.network))
     }
 
     /// Changes a setting from here on, and logs it. What was planned for it later is dropped.
-    pub fn turn(&mut self, knob: Knob, value: f64) {
+    pub fn turn(&mut self, knob: Hyperparameter, value: f64) {
         let state = &mut self.state;
         let at = state.position;
         state.changes.retain(|change| change.knob != knob || change.at < at);
@@ -165,25 +164,26 @@ impl Trainer {
 
     /// The samples of the next batch; for a perceptron, the next sample.
     pub fn upcoming(&mut self) -> Vec<u32> {
-        self.deal();
+        self.shuffle();
         let rows = self.order.0[self.state.position.sample..].iter().take(self.batch_size());
-        rows.map(|&row| self.course.data.train[row as usize]).collect()
+        rows.map(|&row| self.training.data.train[row as usize]).collect()
     }
 
     /// The sample that was shown last.
     pub fn latest_sample(&self) -> u32 {
         let seen = self.state.position.sample.checked_sub(1).unwrap_or(self.order.0.len() - 1);
-        self.course.data.train[self.order.0[seen] as usize]
+        self.training.data.train[self.order.0[seen] as usize]
     }
 
     fn batch_size(&self) -> usize {
-        self.state.settings.batch.size(self.course.samples())
+        self.state.settings.batch.size(self.training.samples())
     }
 
     /// Puts the rows in this iteration's order. Within one full batch the order makes no difference.
-    fn deal(&mut self) {
+    fn shuffle(&mut self) {
         let (settings, iteration) = (&self.state.settings, self.state.position.iteration);
-        if settings.shuffle && self.batch_size() < self.course.samples() && self.order.1 != Some(iteration) {
+        if settings.shuffle && self.batch_size() < self.training.samples() && self.order.1 != Some(iteration)
+        {
             self.order.0.iter_mut().zip(0..).for_each(|(row, place)| *row = place);
             self.order.0.shuffle(&mut generator(settings.seed, Purpose::Shuffle, iteration));
             self.order.1 = Some(iteration);
@@ -191,17 +191,18 @@ impl Trainer {
     }
 
     /// Does a little work, never past the end of an iteration. Returns whether one ended.
-    pub fn step(&mut self, reach: Reach) -> bool {
+    pub fn step(&mut self, reach: StepSize) -> bool {
         if !self.state.is_running() {
             return false;
         }
-        self.deal();
+        self.shuffle();
         let batch_size = self.batch_size();
         let state = &mut self.state;
-        let (at, rate, l2) = (state.position, state.current(Knob::Lr), state.current(Knob::L2));
-        let space_rows = self.sample_space.as_ref().map(SampleSpace::train);
-        let inputs: &dyn Inputs = space_rows.as_ref().map_or(&*self.course, |rows| rows);
-        let targets = Targets { labels: &self.course.labels, class_weights: &self.class_weights };
+        let (at, rate, l2) =
+            (state.position, state.current(Hyperparameter::Lr), state.current(Hyperparameter::L2));
+        let space_rows = self.dual.as_ref().map(DualForm::train);
+        let inputs: &dyn Inputs = space_rows.as_ref().map_or(&*self.training, |rows| rows);
+        let targets = Targets { labels: &self.training.labels, class_weights: &self.class_weights };
         let (rest, mistakes_before) = (&self.order.0[at.sample..], state.pass.mistakes);
         match &mut self.rule {
             Rule::Perceptron(rule) => {
@@ -212,25 +213,30 @@ impl Trainer {
                     state.changes.iter().find(|change| change.at > at && change.at.iteration == at.iteration);
                 let most = ((1 << 23) / (state.network.parameters() + 256) + 1).min(rest.len());
                 let rows = &rest[..change.map_or(most, |change| most.min(change.at.sample - at.sample))];
-                let lesson =
-                    Lesson { inputs, rows, targets, rate: rate as f32, one_update: reach == Reach::Update };
-                rule.learn(&mut state.network.layers[0], lesson, &mut state.pass);
+                let batch = PerceptronBatch {
+                    inputs,
+                    rows,
+                    targets,
+                    rate: rate as f32,
+                    one_update: reach == StepSize::Update,
+                };
+                rule.learn(&mut state.network.layers[0], batch, &mut state.pass);
                 state.updates += (state.pass.mistakes - mistakes_before) as u64;
             }
             Rule::Gradient(rule) => {
                 let rows = &rest[..batch_size.min(rest.len())];
-                let (tally, gradient) =
+                let (stats, gradient) =
                     rule.gradient(Batch { network: &state.network, inputs, rows, targets });
-                state.pass += tally;
-                if at.sample == 0 && tally.cost.is_finite() {
+                state.pass += stats;
+                if at.sample == 0 && stats.cost.is_finite() {
                     self.last_good.clone_from(&state.network.layers);
                 }
                 state.updates += 1;
-                let update = Update::new(state.settings.optimizer, rate, l2, state.updates);
+                let update = OptimizerStep::new(state.settings.optimizer, rate, l2, state.updates);
                 update.apply(&mut state.network.layers, gradient, &mut state.moments);
             }
         }
-        let has_ended = state.pass.samples == self.course.samples();
+        let has_ended = state.pass.samples == self.training.samples();
         if !state.pass.cost.is_finite() || (has_ended && !state.network.layers.iter().all(Layer::is_finite)) {
             self.diverge();
             return false;
@@ -250,36 +256,36 @@ impl Trainer {
 
     fn diverge(&mut self) {
         self.state.network.layers.clone_from(&self.last_good);
-        self.state.pass = Tally::default();
+        self.state.pass = LossStats::default();
         self.state.diverged = true;
     }
 
     /// Scores the test set, if there is one, and adds it to the curves. Call it between iterations.
-    pub fn test(&mut self) -> Option<Tally> {
-        let tally = self.test_tally()?;
-        self.state.history.test.push(self.state.position.iteration, tally);
-        Some(tally)
+    pub fn test(&mut self) -> Option<LossStats> {
+        let stats = self.test_stats()?;
+        self.state.history.test.push(self.state.position.iteration, stats);
+        Some(stats)
     }
 
     /// How the current weights do on the test set, if there is one.
-    pub fn test_tally(&self) -> Option<Tally> {
-        let data = Some(&self.course.data).filter(|data| !data.test.is_empty())?;
-        Some(match self.sample_space.as_ref().map(|space| (space, space.test())) {
+    pub fn test_stats(&self) -> Option<LossStats> {
+        let data = Some(&self.training.data).filter(|data| !data.test.is_empty())?;
+        Some(match self.dual.as_ref().map(|space| (space, space.test())) {
             Some((_, Some(rows))) => {
                 let all: Vec<u32> = (0..data.test.len() as u32).collect();
-                metrics::tally(&self.state.network, &rows, &all, &data.labels_of(&data.test))
+                metrics::stats(&self.state.network, &rows, &all, &data.labels_of(&data.test))
             }
             Some((space, None)) => {
-                metrics::tally(&space.leave(&self.state.network), &*data.samples, &data.test, &data.labels)
+                metrics::stats(&space.leave(&self.state.network), &*data.samples, &data.test, &data.labels)
             }
-            None => metrics::tally(&self.state.network, &*data.samples, &data.test, &data.labels),
+            None => metrics::stats(&self.state.network, &*data.samples, &data.test, &data.labels),
         })
     }
 
     /// The current weights and how they do. The last update of a run may be the one that diverges,
     /// which only this can find out.
     pub fn outcome(&mut self) -> Outcome {
-        let outcome = Outcome::of(self.network(), &self.course.data);
+        let outcome = Outcome::of(self.network(), &self.training.data);
         if outcome.train.cost.is_finite() || self.state.diverged {
             return outcome;
         }

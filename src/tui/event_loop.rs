@@ -13,13 +13,13 @@ use signal_hook::iterator::Signals;
 use super::app::App;
 use super::event::{Event, Events, panic_if_asked};
 use super::terminal::Terminal;
-use super::{Ending, Opening, Options, view};
+use super::{Exit, Options, Start, view};
 use crate::signals;
 
 /// The screen would swallow a panic's message, so it waits here until the screen is gone.
 static PANIC: Mutex<Option<String>> = Mutex::new(None);
 
-pub fn run(openings: Vec<Opening>, options: Options) -> Result<Ending> {
+pub fn run(starts: Vec<Start>, options: Options) -> Result<Exit> {
     let (sender, receiver) = mpsc::channel();
     let events = Events(sender);
     forward_signals(&events)?;
@@ -33,22 +33,22 @@ pub fn run(openings: Vec<Opening>, options: Options) -> Result<Ending> {
 
     let mut app = None;
     let ended = panic::catch_unwind(AssertUnwindSafe(|| {
-        serve(app.insert(App::new(events.clone(), options, openings)), &mut terminal, &receiver, options)
+        serve(app.insert(App::new(events.clone(), options, starts)), &mut terminal, &receiver, options)
     }));
     let ended = ended.unwrap_or_else(|_| Err(panic_report()));
     // Saving comes first and needs no terminal.
-    let mut ending = app.map(App::close).unwrap_or_default();
+    let mut exit = app.map(App::close).unwrap_or_default();
     terminal.leave(&receiver);
     panic::set_hook(usual_hook);
     if let Err(failure) = ended {
-        ending.failure = Some(failure);
+        exit.failure = Some(failure);
         // The summary must not keep the process alive if the terminal has stopped reading.
         std::thread::spawn(|| {
             std::thread::sleep(Duration::from_millis(500));
             std::process::exit(1);
         });
     }
-    Ok(ending)
+    Ok(exit)
 }
 
 fn panic_report() -> anyhow::Error {

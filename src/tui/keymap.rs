@@ -46,7 +46,7 @@ impl Move {
 
 /// What a key does to the run. `true` is up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Steer {
+pub enum RunAction {
     Pause,
     StepIteration,
     StepUpdate,
@@ -62,7 +62,7 @@ pub enum Steer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Inspect {
+pub enum ReviewAction {
     Filter,
     Sort,
     GoTo,
@@ -83,11 +83,11 @@ pub enum Action {
     Help,
     Back,
     Quit,
-    Steer(Steer),
+    Run(RunAction),
     Probe,
     NextColumn(usize),
     LogScale,
-    Inspect(Inspect),
+    Review(ReviewAction),
     Move(Move),
     Enter,
 }
@@ -154,41 +154,41 @@ const fn bind(
 /// The footer shows them in this order, as many as fit, and always the last two.
 #[rustfmt::skip]
 pub const BINDINGS: &[Binding] = {
-    use Action::{Inspect as I, Steer as S};
+    use Action::{Review as I, Run as S};
     &[
         bind(PROBE, "arrows", "move the open probe", ("move", &[PROBE]), ARROWS),
         bind(PROBE, "enter", "type the probe's values", ("type values", &[PROBE]), &[(Enter, Action::Enter)]),
         bind(REVIEW, "enter", "enlarge", ("enlarge", &[REVIEW]), &[(Enter, Action::Enter)]),
-        bind(REVIEW, "f", "all, mistakes, a class", ("filter", &[REVIEW]), &[(Char('f'), I(Inspect::Filter))]),
-        bind(REVIEW, "s", "sort", ("sort", &[REVIEW]), &[(Char('s'), I(Inspect::Sort))]),
-        bind(REVIEW, "L", "set the label", ("label", &[REVIEW]), &[(Char('L'), I(Inspect::SetLabel))]),
-        bind(REVIEW, "t", "test or training set", ("train set", &[REVIEW]), &[(Char('t'), I(Inspect::OtherSet))]),
-        bind(REVIEW, "c", "confusion matrix", ("confusion", &[REVIEW]), &[(Char('c'), I(Inspect::Confusion))]),
+        bind(REVIEW, "f", "all, mistakes, a class", ("filter", &[REVIEW]), &[(Char('f'), I(ReviewAction::Filter))]),
+        bind(REVIEW, "s", "sort", ("sort", &[REVIEW]), &[(Char('s'), I(ReviewAction::Sort))]),
+        bind(REVIEW, "L", "set the label", ("label", &[REVIEW]), &[(Char('L'), I(ReviewAction::SetLabel))]),
+        bind(REVIEW, "t", "test or training set", ("train set", &[REVIEW]), &[(Char('t'), I(ReviewAction::OtherSet))]),
+        bind(REVIEW, "c", "confusion matrix", ("confusion", &[REVIEW]), &[(Char('c'), I(ReviewAction::Confusion))]),
         bind(REVIEW, "arrows", "move; also hjkl", ("move", &[REVIEW]), MOVES.split_at(8).0),
         bind(REVIEW, "pgup/pgdn", "turn the page", UNLISTED, MOVES.split_at(8).1),
-        bind(REVIEW, "X", "exclude the sample", ("exclude", &[REVIEW]), &[(Char('X'), I(Inspect::Exclude))]),
-        bind(REVIEW, "u", "undo L or X", ("undo", &[REVIEW]), &[(Char('u'), I(Inspect::Undo))]),
-        bind(REVIEW, "g", "go to a number or name", ("go to", &[REVIEW]), &[(Char('g'), I(Inspect::GoTo))]),
-        bind(REVIEW, "v", "what the model sees", ("model's view", &[REVIEW]), &[(Char('v'), I(Inspect::ModelView))]),
+        bind(REVIEW, "X", "exclude the sample", ("exclude", &[REVIEW]), &[(Char('X'), I(ReviewAction::Exclude))]),
+        bind(REVIEW, "u", "undo L or X", ("undo", &[REVIEW]), &[(Char('u'), I(ReviewAction::Undo))]),
+        bind(REVIEW, "g", "go to a number or name", ("go to", &[REVIEW]), &[(Char('g'), I(ReviewAction::GoTo))]),
+        bind(REVIEW, "v", "what the model sees", ("model's view", &[REVIEW]), &[(Char('v'), I(ReviewAction::ModelView))]),
         bind(NETWORK, "arrows", "turn the page of units", ("more units", &[NETWORK]), MOVES),
         bind(RUNS, "↑/↓", "move among the runs", ("move", &[RUNS]), MOVES),
         bind(RUNS, "enter", "choose the run", ("choose", &[RUNS]), &[(Enter, Action::Enter)]),
-        bind(ANYWHERE, "space", "pause, or go on", ("pause", &[DASHBOARD, NETWORK, PROBE]), &[(Char(' '), S(Steer::Pause))]),
+        bind(ANYWHERE, "space", "pause, or go on", ("pause", &[DASHBOARD, NETWORK, PROBE]), &[(Char(' '), S(RunAction::Pause))]),
         bind(ANYWHERE, "+/-", "learning rate", ("rate", &[DASHBOARD, NETWORK, RUNS]),
-            &[(Char('+'), S(Steer::Rate(true))), (Char('='), S(Steer::Rate(true))), (Char('-'), S(Steer::Rate(false)))]),
+            &[(Char('+'), S(RunAction::Rate(true))), (Char('='), S(RunAction::Rate(true))), (Char('-'), S(RunAction::Rate(false)))]),
         bind(ANYWHERE, "[/]", "iteration count", ("iterations", &[DASHBOARD]),
-            &[(Char(']'), S(Steer::Iterations(true))), (Char('['), S(Steer::Iterations(false)))]),
+            &[(Char(']'), S(RunAction::Iterations(true))), (Char('['), S(RunAction::Iterations(false)))]),
         bind(ANYWHERE, "</>", "pace, up to unlimited", ("speed", &[DASHBOARD]),
-            &[(Char('>'), S(Steer::Pace(true))), (Char('<'), S(Steer::Pace(false)))]),
-        bind(ANYWHERE, "r", "restart", ("restart", &[DASHBOARD, NETWORK]), &[(Char('r'), S(Steer::Restart))]),
-        bind(ANYWHERE, "n", "one iteration", UNLISTED, &[(Char('n'), S(Steer::StepIteration))]),
-        bind(ANYWHERE, "m", "next model", ("model", &[DASHBOARD, NETWORK, RUNS]), &[(Char('m'), S(Steer::NextModel))]),
-        bind(ANYWHERE, "S", "sweep the rate", ("sweep", &[RUNS]), &[(Char('S'), S(Steer::Sweep))]),
+            &[(Char('>'), S(RunAction::Pace(true))), (Char('<'), S(RunAction::Pace(false)))]),
+        bind(ANYWHERE, "r", "restart", ("restart", &[DASHBOARD, NETWORK]), &[(Char('r'), S(RunAction::Restart))]),
+        bind(ANYWHERE, "n", "one iteration", UNLISTED, &[(Char('n'), S(RunAction::StepIteration))]),
+        bind(ANYWHERE, "m", "next model", ("model", &[DASHBOARD, NETWORK, RUNS]), &[(Char('m'), S(RunAction::NextModel))]),
+        bind(ANYWHERE, "S", "sweep the rate", ("sweep", &[RUNS]), &[(Char('S'), S(RunAction::Sweep))]),
         bind(DASHBOARD, "p", "probe a point", ("probe", &[DASHBOARD, PROBE]), &[(Char('p'), Action::Probe)]),
-        bind(ANYWHERE, "o", "type any setting", ("settings", &[DASHBOARD, NETWORK, RUNS]), &[(Char('o'), S(Steer::Settings))]),
-        bind(ANYWHERE, "F", "pretrained features", UNLISTED, &[(Char('F'), S(Steer::Pretrained))]),
-        bind(ANYWHERE, "w", "write the model file", ("write", &[RUNS]), &[(Char('w'), S(Steer::Write))]),
-        bind(DASHBOARD, ".", "one update, worked out", UNLISTED, &[(Char('.'), S(Steer::StepUpdate))]),
+        bind(ANYWHERE, "o", "type any setting", ("settings", &[DASHBOARD, NETWORK, RUNS]), &[(Char('o'), S(RunAction::Settings))]),
+        bind(ANYWHERE, "F", "pretrained features", UNLISTED, &[(Char('F'), S(RunAction::Pretrained))]),
+        bind(ANYWHERE, "w", "write the model file", ("write", &[RUNS]), &[(Char('w'), S(RunAction::Write))]),
+        bind(DASHBOARD, ".", "one update, worked out", UNLISTED, &[(Char('.'), S(RunAction::StepUpdate))]),
         bind(DASHBOARD, "←/→", "back and forth in time", ("rewind", &[DASHBOARD]),
             &[(Left, Action::Move(Move::Left)), (Right, Action::Move(Move::Right))]),
         bind(DASHBOARD, "x/y", "choose the axes", UNLISTED, &[(Char('x'), Action::NextColumn(0)), (Char('y'), Action::NextColumn(1))]),

@@ -19,8 +19,8 @@ use std::sync::Arc;
 use perceptui::data::{DataSpec, Dataset};
 use perceptui::error::LabelCandidate;
 use perceptui::store::labelling::Labelling;
-use perceptui::store::{Keeper, Model, Summary};
-use perceptui::train::{Change, Choices, Course, Trainer};
+use perceptui::store::{Checkpointer, Model, Summary};
+use perceptui::train::{Change, Overrides, Trainer, TrainingData};
 
 pub use event_loop::run;
 pub use terminal::{Images, allow_iterm, has_keyboard};
@@ -38,31 +38,31 @@ pub struct Options {
 
 /// A run whose data is not loaded yet.
 #[derive(Clone, Default)]
-pub struct Plan {
+pub struct RunRequest {
     pub spec: DataSpec,
-    pub choices: Choices,
+    pub overrides: Overrides,
     pub changes: Vec<Change>,
     pub out: Option<PathBuf>,
     /// A demo loads unseen, and is saved only once a key changes it.
     pub is_demo: bool,
 }
 
-impl Plan {
-    pub fn start(&self, course: &Arc<Course>) -> perceptui::Result<Trainer> {
-        Ok(Trainer::new(course, self.choices.resolve(&course.data)?, self.changes.clone()))
+impl RunRequest {
+    pub fn start(&self, training: &Arc<TrainingData>) -> perceptui::Result<Trainer> {
+        Ok(Trainer::new(training, self.overrides.resolve(&training.data)?, self.changes.clone()))
     }
 }
 
 /// What the screen opens with.
-pub enum Opening {
+pub enum Start {
     Run {
         trainer: Box<Trainer>,
-        keeper: Keeper,
+        checkpointer: Checkpointer,
         out: Option<PathBuf>,
     },
-    Load(Plan),
+    Load(RunRequest),
     /// A table whose label the user must choose.
-    Ask(Plan, Vec<LabelCandidate>),
+    Ask(RunRequest, Vec<LabelCandidate>),
     Review {
         model: Box<Model>,
         data: Box<Dataset>,
@@ -72,7 +72,7 @@ pub enum Opening {
 
 /// What is left to say once the screen has closed.
 #[derive(Default)]
-pub struct Ending {
+pub struct Exit {
     /// The current run of each experiment.
     pub summaries: Vec<Summary>,
     pub remarks: Vec<String>,

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use crossterm::event::KeyCode;
 use perceptui::data::{self, Builtin, DataSpec, Progress, Source};
 use perceptui::model::ModelKind;
-use perceptui::store::Keeper;
-use perceptui::train::{Choices, Course};
+use perceptui::store::Checkpointer;
+use perceptui::train::{Overrides, TrainingData};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use ratatui::buffer::Buffer;
@@ -18,7 +18,7 @@ use unicode_width::UnicodeWidthStr;
 use super::app::{App, Popup};
 use super::event::{Event, Events};
 use super::theme::{Depth, Theme};
-use super::{Images, Opening, Options, Plan, view};
+use super::{Images, Options, RunRequest, Start, view};
 
 struct Driver {
     app: App,
@@ -29,14 +29,15 @@ impl Driver {
     /// Each experiment starts paused, at unlimited pace.
     fn of(all: impl IntoIterator<Item = (Source, Option<ModelKind>)>) -> Self {
         let open = |(source, model)| {
-            let plan = Plan {
+            let request = RunRequest {
                 spec: DataSpec::of(source),
-                choices: Choices { model, ..Choices::default() },
-                ..Plan::default()
+                overrides: Overrides { model, ..Overrides::default() },
+                ..RunRequest::default()
             };
-            let trainer =
-                plan.start(&Course::new(data::load(&plan.spec, &Progress::default()).unwrap())).unwrap();
-            Opening::Run { trainer: Box::new(trainer), keeper: Keeper::new(false), out: None }
+            let trainer = request
+                .start(&TrainingData::new(data::load(&request.spec, &Progress::default()).unwrap()))
+                .unwrap();
+            Start::Run { trainer: Box::new(trainer), checkpointer: Checkpointer::new(false), out: None }
         };
         let (sender, events) = mpsc::channel();
         let options = Options {
@@ -62,7 +63,7 @@ impl Driver {
             each.live.iter().all(|live| {
                 live.worker.has_answered(&live.snapshot)
                     && !live.snapshot.is_working
-                    && each.look.train.is_some()
+                    && each.evaluation.train.is_some()
             })
         };
         self.app.experiments.iter().all(rests) && !self.app.is_waiting() && self.app.gallery.is_complete()
@@ -134,7 +135,7 @@ impl Driver {
     }
 
     fn weights(&self) -> perceptui::model::Network {
-        self.app.experiment().unwrap().look.network.clone()
+        self.app.experiment().unwrap().evaluation.network.clone()
     }
 }
 
@@ -171,7 +172,7 @@ fn a_paused_run_gives_the_test_error_of_its_present_weights() {
     let mut driver = Driver::new(Builtin::Birds, LOGISTIC);
     // So long a run is tested only now and then.
     driver.press("]]]]]] nnnnnnnnnnnn");
-    let accuracy = driver.app.experiment().unwrap().look.test.confusion.accuracy().unwrap();
+    let accuracy = driver.app.experiment().unwrap().evaluation.test.confusion.accuracy().unwrap();
     driver.shows(&[&format!("test {} ─", perceptui::text::percent(1.0 - accuracy))]);
 }
 
@@ -255,7 +256,7 @@ fn review_keeps_its_tiles_while_the_model_learns() {
     assert_eq!(order(driver.press("nnn")), before);
     driver.press("g 77 enter enter").shows(&["picture 77 ", "/500"]).press("enter c down right enter");
     let experiment = &driver.app.experiments[0];
-    assert_eq!(experiment.review.order.len(), experiment.look.test.confusion.0[[1, 1]] as usize);
+    assert_eq!(experiment.review.order.len(), experiment.evaluation.test.confusion.0[[1, 1]] as usize);
 }
 
 #[test]

@@ -84,7 +84,7 @@ proptest! {
         if let Ok(model) = Model::read(&home.path("model"))
             && let Ok(data) = data::load_for_model(&spec, model.known(), None, &Progress::default())
         {
-            prop_assert_eq!(model.network.verdicts(&*data.samples, &data.test).len(), data.test.len());
+            prop_assert_eq!(model.network.predictions(&*data.samples, &data.test).len(), data.test.len());
         }
     }
 }

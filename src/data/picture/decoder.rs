@@ -15,7 +15,7 @@ use super::mobilenet::{BATCH, MobileNet, Pooled};
 use super::pattern::{self, Signature};
 use super::{Features, PictureFormat, Resample, file};
 use crate::Result;
-use crate::data::memory::{self, Budget};
+use crate::data::memory::{self, MemoryBudget};
 use crate::data::{Progress, Values};
 
 /// Pixels that took longer than this to decode are cached.
@@ -89,7 +89,7 @@ impl Decoder {
     ) -> Result<Decoded> {
         let (started, width) = (Instant::now(), self.format.features());
         let budget =
-            Budget::new(memory::available().saturating_sub((paths.len() * self.format.bytes()) as u64));
+            MemoryBudget::new(memory::available().saturating_sub((paths.len() * self.format.bytes()) as u64));
         let is_cached = self.cache.exists();
         let mut values = crate::kernel::zeros::<T>(paths.len() * width);
         let read = |(rows, paths): (&mut [T], &[PathBuf])| {
@@ -141,7 +141,7 @@ impl Decoder {
         &self,
         path: &Path,
         row: &mut [u8],
-        budget: &Budget,
+        budget: &MemoryBudget,
         is_cached: bool,
     ) -> Result<Facts, String> {
         // Pixels are found by the file's stamp, which saves reading it; features by its content.

@@ -8,7 +8,7 @@ use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
 
 use super::format::resize_own;
-use crate::data::memory::{self, Budget, Loan};
+use crate::data::memory::{self, MemoryBudget, Permit};
 use crate::files;
 
 const MOST_PIXELS: u64 = 250_000_000;
@@ -39,7 +39,7 @@ pub fn is_picture(path: &Path) -> bool {
 pub(super) struct Opened<'a> {
     picture: RgbImage,
     orientation: Orientation,
-    _memory: Loan<'a>,
+    _memory: Permit<'a>,
 }
 
 impl Opened<'_> {
@@ -59,7 +59,7 @@ impl Opened<'_> {
 
 /// The upright picture in `path`, no longer on either side than `longest`.
 pub fn open_upright(path: &Path, longest: u32) -> Result<RgbImage, String> {
-    let budget = Budget::new(memory::available());
+    let budget = MemoryBudget::new(memory::available());
     let mut opened = decode(&read(path)?, &budget)?;
     let (width, height) = opened.picture.dimensions();
     let (width, height) = if opened.is_sideways() { (height, width) } else { (width, height) };
@@ -91,7 +91,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
 const TOO_LARGE: &str = "too large for the free memory";
 
 /// The error is a few words on why the picture cannot be used.
-pub(super) fn decode<'a>(bytes: &[u8], budget: &'a Budget) -> Result<Opened<'a>, String> {
+pub(super) fn decode<'a>(bytes: &[u8], budget: &'a MemoryBudget) -> Result<Opened<'a>, String> {
     let format = match image::guess_format(bytes) {
         _ if bytes.is_empty() => return Err("empty".into()),
         _ if bytes.get(4..8) == Some(b"ftyp") => return Err("HEIC or AVIF: convert it to JPEG".into()),

@@ -100,7 +100,12 @@ fn sort_keys(patterns: &[Pattern], sortings: usize) -> Vec<[u32; SORTINGS]> {
     let keys = |pattern: &Pattern| {
         let (centred, mut heights) = (pattern.centred(), [[0.0; PLANES]; SORTINGS]);
         let out = ndarray::aview_mut1(heights.as_flattened_mut()).insert_axis(Axis(0));
-        kernel::dots(ndarray::aview1(&centred).insert_axis(Axis(0)), planes.view(), kernel::Start::Zero, out);
+        kernel::matmul_nt(
+            ndarray::aview1(&centred).insert_axis(Axis(0)),
+            planes.view(),
+            kernel::Start::Zero,
+            out,
+        );
         heights.map(|heights| heights.iter().fold(0, |bits, &height| bits << 1 | u32::from(height > 0.0)))
     };
     patterns.par_iter().map(keys).collect()

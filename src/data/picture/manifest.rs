@@ -10,7 +10,7 @@ use crate::data::labels::Labels;
 use crate::data::source::{Found, Part};
 use crate::data::table::{Table, label};
 use crate::data::{DataSpec, UNLABELLED};
-use crate::text::from_inert;
+use crate::text::unescape_formula;
 use crate::{Error, Result};
 
 pub struct Manifest {
@@ -60,7 +60,7 @@ impl Manifest {
     }
 
     fn find(&self, cell: &str) -> Option<PathBuf> {
-        let spellings = [self.base.join(from_inert(cell)), self.base.join(cell.replace('\\', "/"))];
+        let spellings = [self.base.join(unescape_formula(cell)), self.base.join(cell.replace('\\', "/"))];
         let as_written = spellings.iter().find(|path| path.is_file() && is_picture(path));
         as_written.cloned().or_else(|| {
             let extensions =
@@ -117,7 +117,7 @@ impl Manifest {
                 let words =
                     names_for(table, column, &others).filter(|words| words.len() == labels.names.len());
                 labels.names = words.unwrap_or(labels.names);
-                labels.names = labels.names.iter().map(|name| from_inert(name).to_owned()).collect();
+                labels.names = labels.names.iter().map(|name| unescape_formula(name).to_owned()).collect();
                 labels
             }
             None => Labels::none(table.rows()),

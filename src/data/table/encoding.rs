@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Meaning};
 use super::derived::Derived;
-use super::oddities::Oddities;
-use super::sheet::{Heading, Table};
+use super::oddities::ImputationStats;
+use super::sheet::{Header, Table};
 use crate::Result;
 use crate::data::memory;
 use crate::text::{class_key, counted, tidy};
@@ -48,7 +48,7 @@ impl Column {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Encoding {
-    pub heading: Heading,
+    pub heading: Header,
     pub label: usize,
     pub columns: Vec<Column>,
     pub derived: Vec<Derived>,
@@ -128,14 +128,14 @@ impl Encoding {
     }
 
     /// The inputs of every row of `tables`.
-    pub fn encode(&self, tables: &[Table]) -> Result<(Array2<f32>, Oddities)> {
+    pub fn encode(&self, tables: &[Table]) -> Result<(Array2<f32>, ImputationStats)> {
         const PART: usize = 1 << 16;
         let (rows, width) = (tables.iter().map(Table::rows).sum::<usize>(), self.width());
         let what = format!("{} of {}", counted(rows, "row"), counted(width, "input"));
         memory::require(&what, 4 * (rows * width) as u64, |_| {
             "use fewer rows, or --ignore columns with many categories".into()
         })?;
-        let (mut inputs, mut oddities) = (crate::kernel::zeros(rows * width), Oddities::default());
+        let (mut inputs, mut oddities) = (crate::kernel::zeros(rows * width), ImputationStats::default());
         let mut rest = &mut inputs[..];
         for table in tables {
             if self.columns.iter().any(|column| matches!(column.kind, Kind::Number { unit: Some(_), .. })) {
@@ -153,8 +153,14 @@ impl Encoding {
         Ok((Array2::from_shape_vec((rows, width), inputs).expect("sized so above"), oddities))
     }
 
-    fn encode_rows(&self, table: &Table, sources: &[usize], first: usize, inputs: &mut [f32]) -> Oddities {
-        let mut oddities = Oddities::default();
+    fn encode_rows(
+        &self,
+        table: &Table,
+        sources: &[usize],
+        first: usize,
+        inputs: &mut [f32],
+    ) -> ImputationStats {
+        let mut oddities = ImputationStats::default();
         let mut categories = HashMap::<(usize, Cell), Option<usize>>::default();
         for (row, inputs) in (first..).zip(inputs.chunks_mut(self.width())) {
             let cells = table.row(row);

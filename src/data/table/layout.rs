@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{each_record, trimmed, whole_records};
 use super::cell::{Decimal, Meaning, meaning, plain_number, readings, with_unit};
-use super::sheet::Heading;
+use super::sheet::Header;
 use crate::Result;
 use crate::error::refuse;
 use crate::text::counted;
@@ -26,7 +26,7 @@ pub struct Layout {
     pub decimal: Option<Decimal>,
     /// The same for numbers before a unit, or the refusal that is due if those are read.
     pub unit_decimal: Result<Option<Decimal>, String>,
-    pub heading: Heading,
+    pub heading: Header,
     /// The header as written, to know it when it comes again in joined files.
     pub header_cells: Vec<String>,
     pub first_data_line: u64,
@@ -104,7 +104,7 @@ pub fn detect(name: &str, text: &[u8], dialect: &Dialect) -> Result<Layout> {
         separator,
         decimal,
         unit_decimal: unit_decimal.map_err(|doubt| doubt.to_string()),
-        heading: Heading::new(&header_cells, width),
+        heading: Header::new(&header_cells, width),
         header_cells,
         first_data_line: first.line,
         notes: notes.into_iter().collect(),

@@ -10,7 +10,7 @@ use super::encoding::{Column, Encoding, Kind, category_key};
 use super::profile::{self, Profile};
 use super::sheet::Table;
 use crate::Result;
-use crate::data::scaling::Spread;
+use crate::data::scaling::RunningStats;
 use crate::data::{DataSpec, Scale};
 use crate::error::refuse;
 use crate::text::{counted, grouped, some_of};
@@ -235,7 +235,12 @@ fn is_id_name(name: &str) -> bool {
         || lower.split(|each: char| !each.is_alphanumeric()).any(|word| NAMES.contains(&word))
 }
 
-fn number(values: &Spread, unit: Option<String>, keep: bool, scale: Scale) -> Result<Kind, &'static str> {
+fn number(
+    values: &RunningStats,
+    unit: Option<String>,
+    keep: bool,
+    scale: Scale,
+) -> Result<Kind, &'static str> {
     if !keep && values.low >= values.high {
         return Err("constant");
     }

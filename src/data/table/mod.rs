@@ -22,6 +22,6 @@ pub use derived::Derived;
 pub use encoding::{Column, Encoding, Kind, scaled};
 pub use layout::Dialect;
 pub(super) use learn::Training;
-pub use oddities::Oddities;
+pub use oddities::ImputationStats;
 pub use reader::TableReader;
-pub use sheet::{Heading, Table};
+pub use sheet::{Header, Table};

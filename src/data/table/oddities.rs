@@ -3,7 +3,7 @@
 use crate::text::counted;
 
 #[derive(Debug, Default)]
-pub struct Oddities {
+pub struct ImputationStats {
     pub(super) missing: usize,
     pub(super) strays: Examples,
     pub(super) unseen: Examples,
@@ -27,7 +27,7 @@ impl Examples {
     }
 }
 
-impl Oddities {
+impl ImputationStats {
     pub fn merge(&mut self, other: Self) {
         self.missing += other.missing;
         self.strays.merge(other.strays);

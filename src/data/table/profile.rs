@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::cell::Meaning;
 use super::sheet::Table;
-use crate::data::scaling::Spread;
+use crate::data::scaling::RunningStats;
 
 #[derive(Clone, Copy)]
 pub struct Profile {
-    pub numbers: Spread,
+    pub numbers: RunningStats,
     pub is_whole: bool,
     pub words: usize,
     pub gaps: usize,
@@ -17,7 +17,7 @@ pub struct Profile {
 pub fn of_columns(table: &Table, rows: &[u32]) -> Vec<Profile> {
     let blank = |column| {
         let first = rows.iter().find_map(|&row| table.number(row as usize, column));
-        Profile { numbers: Spread::about(first.unwrap_or(0.0)), is_whole: true, words: 0, gaps: 0 }
+        Profile { numbers: RunningStats::about(first.unwrap_or(0.0)), is_whole: true, words: 0, gaps: 0 }
     };
     let blank: Vec<Profile> = (0..table.width()).map(blank).collect();
     // Parts of a fixed size, added in order, give the same sums on any number of threads.

@@ -9,7 +9,7 @@ use super::blocks::{Block, Blocks};
 use super::cell::Cell;
 use super::layout::{self, Dialect};
 use super::parser::Parser;
-use super::sheet::{Heading, Table};
+use super::sheet::{Header, Table};
 use crate::data::{Progress, Source, memory};
 use crate::text::{counted, some_of};
 use crate::{Error, Result};
@@ -50,7 +50,7 @@ impl TableReader {
         Ok(Self { size, origin, ..Self::new(&source.to_string(), bytes, dialect)? })
     }
 
-    pub fn heading(&self) -> &Heading {
+    pub fn heading(&self) -> &Header {
         &self.parser.layout.heading
     }
 

@@ -15,7 +15,7 @@ use crate::text::{exact, some_of, tidy};
 
 /// The names of a table's columns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Heading {
+pub struct Header {
     pub names: Vec<String>,
     /// Without a header the names are `column 1` and so on.
     pub has_header: bool,
@@ -26,7 +26,7 @@ fn name_key(name: &str) -> String {
     tidy(name).chars().filter(|each| each.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-impl Heading {
+impl Header {
     pub(super) fn new(header: &[String], width: usize) -> Self {
         let mut taken = foldhash::HashSet::default();
         let name = |column: usize| match header.get(column).filter(|name| !name.is_empty()) {
@@ -64,7 +64,7 @@ impl Heading {
 #[derive(Debug)]
 pub struct Table {
     pub name: String,
-    pub heading: Heading,
+    pub heading: Header,
     /// What reading passed over.
     pub notes: Vec<String>,
     /// Row after row.
@@ -78,7 +78,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn empty(name: &str, heading: Heading) -> Self {
+    pub(super) fn empty(name: &str, heading: Header) -> Self {
         let words = [(Box::from(""), Meaning::Missing)].into_iter().collect();
         Self {
             name: name.to_owned(),
@@ -99,7 +99,7 @@ impl Table {
         points: impl Iterator<Item = ([f64; 2], usize)>,
     ) -> Self {
         let mut table =
-            Self::empty(name, Heading::new(&[columns[0], columns[1], "label"].map(String::from), 3));
+            Self::empty(name, Header::new(&[columns[0], columns[1], "label"].map(String::from), 3));
         for (([x, y], class), line) in points.zip(1..) {
             let label = table.intern(classes[class], None);
             table.cells.extend([Cell::number(x), Cell::number(y), label]);
@@ -183,7 +183,7 @@ impl Table {
     }
 
     /// The column here that is `column` of another table: by name, or with no header by position.
-    pub fn matching(&self, other: &Heading, column: usize) -> Option<usize> {
+    pub fn matching(&self, other: &Header, column: usize) -> Option<usize> {
         if self.heading.names.get(column) == other.names.get(column) && self.heading.has_header {
             return Some(column);
         }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::cell::{Cell, Meaning, meaning, plain_number, with_unit};
 use super::sheet::Table;
-use crate::data::scaling::Spread;
+use crate::data::scaling::RunningStats;
 use crate::{Error, Result};
 
 /// What the spellings of a unit share: `year` for `Years`. `mW` is still not `MW`.
@@ -63,12 +63,17 @@ impl Table {
     }
 
     /// The unit and the numbers of a column that has a unit. `bare` are its numbers without one.
-    pub(super) fn measured(&self, column: usize, rows: &[u32], bare: &Spread) -> Option<(String, Spread)> {
+    pub(super) fn measured(
+        &self,
+        column: usize,
+        rows: &[u32],
+        bare: &RunningStats,
+    ) -> Option<(String, RunningStats)> {
         const FEW_VALUES: usize = 20;
         let unit = self.usual_unit(column, rows)?;
         let cells = || self.filled(column, rows);
         let mut amounts = cells().filter_map(|cell| self.amount(cell, Some(&unit))).peekable();
-        let mut all = Spread::about(*amounts.peek()?);
+        let mut all = RunningStats::about(*amounts.peek()?);
         amounts.for_each(|amount| all.add(amount));
 
         let (filled, marked) = (cells().count(), all.count - bare.count);

@@ -6,7 +6,7 @@
 use ndarray::Array2;
 use pulp::Simd;
 
-use super::{Filter, Finish, Plane, Shape};
+use super::{FeatureMap, Filter, Finish, Shape};
 use crate::kernel::tile::vector;
 use crate::kernel::{PAD, aligned_zeros};
 
@@ -48,7 +48,7 @@ impl Depthwise {
     }
 
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, input: &mut Plane, output: &mut Plane) {
+    pub fn apply<S: Simd>(&self, simd: S, input: &mut FeatureMap, output: &mut FeatureMap) {
         let (input, output) = (&*input.floats(self.input), output.floats(self.output));
         match (self.size, self.stride) {
             (3, 1) => self.in_rows::<S, 3, 1>(simd, input, output),

@@ -7,7 +7,7 @@ use ndarray::{Array2, s};
 use pulp::Simd;
 
 use super::patches::{MOST_PIECES, Patches, Piece, Pixel};
-use super::{Filter, Finish, Plane, Shape};
+use super::{FeatureMap, Filter, Finish, Shape};
 use crate::kernel::skipping::WORD;
 use crate::kernel::tile::Tile;
 use crate::kernel::{aligned_zeros, prefetch};
@@ -75,7 +75,7 @@ impl Full {
     }
 
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, input: &mut Plane, output: &mut Plane) {
+    pub fn apply<S: Simd>(&self, simd: S, input: &mut FeatureMap, output: &mut FeatureMap) {
         if self.reads_border {
             input.clear_border(self.input);
         }

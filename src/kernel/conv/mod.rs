@@ -3,17 +3,17 @@
 //! Each is laid out once for its shapes, with its weights in the order that it reads them.
 
 mod depthwise;
+mod feature_map;
 mod full;
 mod patches;
-mod plane;
 #[cfg(test)]
 mod tests;
 
 use ndarray::ArrayView4;
 
 use self::depthwise::Depthwise;
+pub use self::feature_map::{FeatureMap, Shape};
 use self::full::Full;
-pub use self::plane::{Plane, Shape};
 
 pub struct Filter<'a> {
     /// By output channel, input channel, line and column. One input channel makes it depthwise.
@@ -65,15 +65,15 @@ impl Conv {
     }
 
     /// Only the border of `input` is written.
-    pub fn apply(&self, input: &mut Plane, output: &mut Plane) {
+    pub fn apply(&self, input: &mut FeatureMap, output: &mut FeatureMap) {
         pulp::Arch::new().dispatch(Apply { conv: self, input, output });
     }
 }
 
 struct Apply<'a> {
     conv: &'a Conv,
-    input: &'a mut Plane,
-    output: &'a mut Plane,
+    input: &'a mut FeatureMap,
+    output: &'a mut FeatureMap,
 }
 
 impl pulp::WithSimd for Apply<'_> {

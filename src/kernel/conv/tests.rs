@@ -27,11 +27,11 @@ fn by_definition(filter: &Filter, input: &Array3<f32>, before: &Array3<f32>) -> 
 }
 
 /// Whatever reads outside the picture shows as NaN.
-fn plane_of(values: &Array3<f32>, shape: Shape) -> Plane {
-    let mut plane = Plane::default();
-    plane.floats(shape).fill(f32::NAN);
-    plane.pixels(shape).assign(values);
-    plane
+fn map_of(values: &Array3<f32>, shape: Shape) -> FeatureMap {
+    let mut map = FeatureMap::default();
+    map.floats(shape).fill(f32::NAN);
+    map.pixels(shape).assign(values);
+    map
 }
 
 fn check(input: Shape, dimensions: (usize, usize, usize, usize), stride: usize, finish: Finish) {
@@ -51,7 +51,7 @@ fn check(input: Shape, dimensions: (usize, usize, usize, usize), stride: usize, 
     let expected = by_definition(&filter, &values, &before);
 
     let agrees = |name: &str, run: &dyn Fn(Apply)| {
-        let (mut from, mut to) = (plane_of(&values, input), plane_of(&before, conv.output()));
+        let (mut from, mut to) = (map_of(&values, input), map_of(&before, conv.output()));
         run(Apply { conv: &conv, input: &mut from, output: &mut to });
         let gaps = &to.pixels(conv.output()) - &expected;
         assert!(gaps.iter().all(|gap| gap.abs() < 1e-4), "{name}: {input:?} by {dimensions:?}, {finish:?}");

@@ -8,17 +8,17 @@ use perceptui::store::labelling::Labelling;
 use perceptui::train::{Settings, suspects};
 
 use super::job::Job;
-use super::{Plane, Review};
+use super::{Projection, Review};
 use crate::tui::event::Events;
-use crate::tui::worker::{Controls, Look, Snapshot, Worker};
+use crate::tui::worker::{Controls, Evaluation, Snapshot, Worker};
 
 pub struct Experiment {
-    pub look: Arc<Look>,
+    pub evaluation: Arc<Evaluation>,
     /// `None` for a saved model, which is only looked at.
     pub live: Option<Live>,
     pub review: Review,
     /// For a table with two numeric columns or more.
-    pub plane: Option<Plane>,
+    pub projection: Option<Projection>,
     pub network_page: usize,
     /// The number of the run under the cursor in Runs, once that has been moved.
     pub marked_run: Option<usize>,
@@ -34,21 +34,28 @@ pub struct Live {
 }
 
 impl Experiment {
-    fn new(look: Arc<Look>, live: Option<Live>) -> Self {
-        let plane = live.as_ref().and_then(|_| Plane::of(&look));
-        Self { review: Review::new(&look.data), plane, look, live, network_page: 0, marked_run: None }
+    fn new(evaluation: Arc<Evaluation>, live: Option<Live>) -> Self {
+        let projection = live.as_ref().and_then(|_| Projection::of(&evaluation));
+        Self {
+            review: Review::new(&evaluation.data),
+            projection,
+            evaluation,
+            live,
+            network_page: 0,
+            marked_run: None,
+        }
     }
 
     pub fn of_run(worker: Worker, snapshot: Snapshot) -> Self {
         Self::new(
-            snapshot.look.clone(),
+            snapshot.evaluation.clone(),
             Some(Live { worker, controls: snapshot.controls, starting: None, snapshot }),
         )
     }
 
     pub fn of_model(model: Model, data: Dataset, labelling: Option<Labelling>) -> Self {
-        let mut experiment = Self::new(Arc::new(Look::new(&Arc::new(data), model.network, None)), None);
-        experiment.review.recall_edits(&experiment.look.data, labelling);
+        let mut experiment = Self::new(Arc::new(Evaluation::new(&Arc::new(data), model.network, None)), None);
+        experiment.review.recall_edits(&experiment.evaluation.data, labelling);
         experiment
     }
 
@@ -68,12 +75,12 @@ impl Experiment {
         if snapshot.run().number != live.snapshot.run().number {
             self.marked_run = None;
         }
-        if !Arc::ptr_eq(&snapshot.look.data, &self.look.data) {
-            self.review = Review::new(&snapshot.look.data);
-            self.review.recall_edits(&snapshot.look.data, None);
-            self.plane = Plane::of(&snapshot.look);
+        if !Arc::ptr_eq(&snapshot.evaluation.data, &self.evaluation.data) {
+            self.review = Review::new(&snapshot.evaluation.data);
+            self.review.recall_edits(&snapshot.evaluation.data, None);
+            self.projection = Projection::of(&snapshot.evaluation);
         }
-        self.look = snapshot.look.clone();
+        self.evaluation = snapshot.evaluation.clone();
         live.snapshot = snapshot;
         true
     }
@@ -81,7 +88,7 @@ impl Experiment {
     /// Sends the training set to be judged by held-out folds, if Review is waiting for that.
     pub(super) fn start_judging(&mut self, events: &Events, threads: usize) {
         if self.review.needs_judging() {
-            let data = self.look.data.clone();
+            let data = self.evaluation.data.clone();
             self.review.judging =
                 Some(Job::start(events, threads, move |progress| suspects::cross_validate(&data, progress)));
         }

@@ -11,7 +11,7 @@ use perceptui::data::{DataSpec, Dataset};
 use perceptui::ladder;
 use perceptui::model::{Activation, ModelKind};
 use perceptui::text::exact;
-use perceptui::train::{Choices, Optimizer, Settings};
+use perceptui::train::{Optimizer, Overrides, Settings};
 use strum::VariantArray;
 
 use super::prompt::Line;
@@ -121,14 +121,14 @@ impl Form {
         let optimizer = touched("optimizer")
             .and_then(|text| text.parse().ok())
             .filter(|_| model != ModelKind::Perceptron);
-        let choices = match optimizer {
-            _ if model != self.settings.model => Choices { optimizer, ..self.settings.usual_for(model) },
+        let overrides = match optimizer {
+            _ if model != self.settings.model => Overrides { optimizer, ..self.settings.usual_for(model) },
             Some(other) if other != self.settings.optimizer => {
-                Choices { optimizer, rate: None, ..(&self.settings).into() }
+                Overrides { optimizer, rate: None, ..(&self.settings).into() }
             }
             _ => (&self.settings).into(),
         };
-        let Ok(values) = choices.resolve(&self.data).map(|settings| settings.describe()) else { return };
+        let Ok(values) = overrides.resolve(&self.data).map(|settings| settings.describe()) else { return };
         self.visible = values.iter().map(|(flag, _)| *flag).chain(DATA_FLAGS).collect();
         for (flag, value) in values {
             if let Some(field) = self.fields.iter_mut().find(|field| field.flag == flag && !field.is_touched)
@@ -139,7 +139,7 @@ impl Form {
     }
 
     /// Gives the run's choices and its data once Enter is pressed on a form with nothing wrong.
-    pub fn press(&mut self, key: KeyEvent) -> Option<(Choices, DataSpec)> {
+    pub fn press(&mut self, key: KeyEvent) -> Option<(Overrides, DataSpec)> {
         let count = self.fields().count();
         let flag = self.fields().nth(self.selected)?.flag;
         let field = self.fields.iter_mut().find(|field| field.flag == flag)?;
@@ -179,11 +179,11 @@ impl Form {
         self.field(flag).map(parse).transpose()
     }
 
-    fn read(&self) -> Result<(Choices, DataSpec), (&'static str, String)> {
+    fn read(&self) -> Result<(Overrides, DataSpec), (&'static str, String)> {
         let model = self.value("model", "perceptron, logistic or mlp")?.unwrap_or(self.settings.model);
         let base =
-            if model == self.settings.model { Choices::from(&self.settings) } else { Choices::default() };
-        let mut choices = Choices {
+            if model == self.settings.model { Overrides::from(&self.settings) } else { Overrides::default() };
+        let mut overrides = Overrides {
             model: Some(model),
             hidden: self.value("hidden", "sizes from 1, such as 128,64")?,
             activation: self.value("activation", "relu, tanh or sigmoid")?,
@@ -201,26 +201,26 @@ impl Form {
             ..base
         };
         let alone = [
-            ("l2", Choices { l2: choices.l2, ..Choices::default() }),
-            ("lr", Choices { rate: choices.rate, ..Choices::default() }),
-            ("iterations", Choices { iterations: choices.iterations, ..Choices::default() }),
+            ("l2", Overrides { l2: overrides.l2, ..Overrides::default() }),
+            ("lr", Overrides { rate: overrides.rate, ..Overrides::default() }),
+            ("iterations", Overrides { iterations: overrides.iterations, ..Overrides::default() }),
         ];
         alone
             .iter()
             .try_for_each(|(flag, alone)| alone.check().map_err(|cause| (*flag, cause.to_string())))?;
-        choices.resolve(&self.data).map_err(|cause| ("hidden", cause.to_string()))?;
+        overrides.resolve(&self.data).map_err(|cause| ("hidden", cause.to_string()))?;
 
-        let spec = self.read_data(choices.seed)?;
+        let spec = self.read_data(overrides.seed)?;
         if spec.features != self.data.spec.features {
             // Other features want other settings, unless the user has said which.
             let is_touched = |flag| self.field(flag).is_some_and(|field| field.is_touched);
-            choices.optimizer.take_if(|_| !is_touched("optimizer"));
-            choices.batch.take_if(|_| !is_touched("batch"));
-            choices.l2.take_if(|_| !is_touched("l2"));
-            choices.rate.take_if(|_| !is_touched("lr"));
-            choices.iterations.take_if(|_| !is_touched("iterations"));
+            overrides.optimizer.take_if(|_| !is_touched("optimizer"));
+            overrides.batch.take_if(|_| !is_touched("batch"));
+            overrides.l2.take_if(|_| !is_touched("l2"));
+            overrides.rate.take_if(|_| !is_touched("lr"));
+            overrides.iterations.take_if(|_| !is_touched("iterations"));
         }
-        Ok((choices, spec))
+        Ok((overrides, spec))
     }
 
     fn read_data(&self, seed: u64) -> Result<DataSpec, (&'static str, String)> {

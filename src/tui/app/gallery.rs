@@ -17,7 +17,7 @@ const LONGEST: [u32; 2] = [480, 1400];
 /// A file, and whether it is wanted large.
 type Key = (PathBuf, bool);
 
-pub enum Sight {
+pub enum ImageState {
     Ready(Arc<RgbImage>),
     Coming,
     /// Why the file cannot be shown.
@@ -74,21 +74,21 @@ impl Gallery {
     }
 
     /// The original picture, or what the model makes of it.
-    pub fn sight(&self, data: &Dataset, sample: u32, is_large: bool, as_model_sees: bool) -> Sight {
-        let Some(format) = data.picture_format() else { return Sight::Coming };
+    pub fn image(&self, data: &Dataset, sample: u32, is_large: bool, as_model_sees: bool) -> ImageState {
+        let Some(format) = data.picture_format() else { return ImageState::Coming };
         let path = data.samples.path(sample);
         if let Some(pixels) =
             (as_model_sees || path.is_none()).then(|| data.samples.pixels(sample, format)).flatten()
         {
-            return Sight::Ready(Arc::new(pixels));
+            return ImageState::Ready(Arc::new(pixels));
         }
         match path.and_then(|path| self.held.get(&(path.to_owned(), is_large))) {
             Some(Ok(picture)) if as_model_sees => {
-                Sight::Ready(Arc::new(resize(picture, (format.width, format.height), format.resample)))
+                ImageState::Ready(Arc::new(resize(picture, (format.width, format.height), format.resample)))
             }
-            Some(Ok(picture)) => Sight::Ready(picture.clone()),
-            Some(Err(why)) => Sight::Failed(why.clone()),
-            None => Sight::Coming,
+            Some(Ok(picture)) => ImageState::Ready(picture.clone()),
+            Some(Err(why)) => ImageState::Failed(why.clone()),
+            None => ImageState::Coming,
         }
     }
 }

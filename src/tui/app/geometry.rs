@@ -78,7 +78,7 @@ pub fn review_grid(screen: &Screen, data: &Dataset) -> Grid {
 
 /// How Network shows the units.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Portrait {
+pub enum UnitView {
     /// Each first-layer unit's weights as a picture.
     Pictures,
     /// What each unit of every layer gives across the plane.
@@ -87,7 +87,7 @@ pub enum Portrait {
 }
 
 pub struct NetworkLayout {
-    pub portrait: Portrait,
+    pub unit_view: UnitView,
     pub diagram: Rect,
     /// Bars beside the responses, for a single layer in the plane.
     pub side: Option<Rect>,
@@ -99,23 +99,23 @@ pub struct NetworkLayout {
 pub const BAR_NAMES: u16 = 22;
 
 pub fn network(area: Rect, experiment: &Experiment) -> NetworkLayout {
-    let (data, network) = (&experiment.look.data, &experiment.look.network);
+    let (data, network) = (&experiment.evaluation.data, &experiment.evaluation.network);
     let [diagram, mut panel] =
         bands(area)[1].layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
-    let portrait = match (data.picture_format(), data.encoding()) {
-        (Some(format), _) if format.features == Features::Pixels => Portrait::Pictures,
-        (_, Some(encoding)) if encoding.is_plane() && experiment.plane.is_some() => Portrait::Responses,
-        _ => Portrait::Bars,
+    let unit_view = match (data.picture_format(), data.encoding()) {
+        (Some(format), _) if format.features == Features::Pixels => UnitView::Pictures,
+        (_, Some(encoding)) if encoding.is_plane() && experiment.projection.is_some() => UnitView::Responses,
+        _ => UnitView::Bars,
     };
-    let layers = if portrait == Portrait::Responses { &network.layers[..] } else { &network.layers[..1] };
+    let layers = if unit_view == UnitView::Responses { &network.layers[..] } else { &network.layers[..1] };
     let units = layers.iter().map(perceptui::model::Layer::units).sum();
     let mut side = None;
-    if portrait == Portrait::Responses && network.kind != ModelKind::Mlp && units == 1 {
+    if unit_view == UnitView::Responses && network.kind != ModelKind::Mlp && units == 1 {
         let [bars, rest] = panel.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
         (side, panel) = (Some(bars), rest);
     }
     let (width, height) = (panel.width.saturating_sub(2), panel.height.saturating_sub(2));
-    let grid = if portrait == Portrait::Bars {
+    let grid = if unit_view == UnitView::Bars {
         let columns = usize::from(width.saturating_sub(BAR_NAMES) / 18).clamp(1, units);
         Grid { columns, rows: 1, tile: (width.saturating_sub(BAR_NAMES) / columns as u16, height) }
     } else {
@@ -125,7 +125,7 @@ pub fn network(area: Rect, experiment: &Experiment) -> NetworkLayout {
             let down = usize::from(height / (rows + 1)).clamp(1, units.div_ceil(columns));
             Grid { columns: columns.min(units.div_ceil(down)), rows: down, tile: (2 * rows + 2, rows + 1) }
         };
-        let smallest = if portrait == Portrait::Pictures { 7 } else { 4 }.min(height.saturating_sub(1));
+        let smallest = if unit_view == UnitView::Pictures { 7 } else { 4 }.min(height.saturating_sub(1));
         let tallest = height.saturating_sub(1).min(width.saturating_sub(2) / 2);
         (smallest..=tallest)
             .rev()
@@ -133,7 +133,7 @@ pub fn network(area: Rect, experiment: &Experiment) -> NetworkLayout {
             .find(|grid| grid.page() >= units)
             .unwrap_or_else(|| of_height(smallest))
     };
-    NetworkLayout { portrait, diagram, side, panel, grid, units }
+    NetworkLayout { unit_view, diagram, side, panel, grid, units }
 }
 
 pub fn network_pages(area: Rect, experiment: &Experiment) -> usize {

@@ -8,8 +8,8 @@ pub mod help;
 mod inspecting;
 mod job;
 mod loading;
-mod plane;
 mod popup;
+mod projection;
 mod prompt;
 mod review;
 mod steering;
@@ -21,16 +21,16 @@ use strum::VariantArray;
 
 pub use self::experiment::{Experiment, Live};
 pub use self::form::Form;
-pub use self::gallery::{Gallery, Sight};
+pub use self::gallery::{Gallery, ImageState};
 pub use self::loading::Loading;
-pub use self::plane::Plane;
 pub use self::popup::Popup;
+pub use self::projection::Projection;
 pub use self::prompt::{Line, Prompt};
 pub use self::review::{Entry, Filter, Review, Sort};
 use super::event::Events;
 use super::keymap::{self, Action, Scope, View};
 use super::terminal::Screen;
-use super::{Ending, Opening, Options};
+use super::{Exit, Options, Start};
 
 /// How long a message stays while the screen is changing anyway. An idle screen is left alone.
 const MESSAGE_TIME: Duration = Duration::from_secs(4);
@@ -52,7 +52,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(events: Events, options: Options, openings: Vec<Opening>) -> Self {
+    pub fn new(events: Events, options: Options, starts: Vec<Start>) -> Self {
         let mut app = Self {
             screen: Screen::default(),
             view: View::Dashboard,
@@ -67,14 +67,14 @@ impl App {
             events,
             options,
         };
-        for opening in openings {
-            match opening {
-                Opening::Run { trainer, keeper, out } => app.add_run(*trainer, keeper, out),
-                Opening::Load(plan) => app.load(plan, None),
-                Opening::Ask(plan, candidates) => {
-                    app.popup = Some(Popup::Prompt(Prompt::label_column(plan, &candidates)));
+        for start in starts {
+            match start {
+                Start::Run { trainer, checkpointer, out } => app.add_run(*trainer, checkpointer, out),
+                Start::Load(request) => app.load(request, None),
+                Start::Ask(request, candidates) => {
+                    app.popup = Some(Popup::Prompt(Prompt::label_column(request, &candidates)));
                 }
-                Opening::Review { model, data, labelling } => {
+                Start::Review { model, data, labelling } => {
                     app.experiments.push(Experiment::of_model(*model, *data, labelling));
                     app.view = View::Review;
                 }
@@ -86,7 +86,7 @@ impl App {
     /// The place of the experiment on show: the picked one, or else the first that suits the view.
     pub fn shown(&self) -> usize {
         let suits =
-            |each: &Experiment| self.view != View::Review || each.look.data.picture_format().is_some();
+            |each: &Experiment| self.view != View::Review || each.evaluation.data.picture_format().is_some();
         self.picked.or_else(|| self.experiments.iter().position(suits)).unwrap_or(0)
     }
 
@@ -103,13 +103,15 @@ impl App {
         self.message.as_ref().map(|(text, _)| text.as_str())
     }
 
-    fn tell(&mut self, text: impl Into<String>) {
+    fn notify(&mut self, text: impl Into<String>) {
         self.message = Some((text.into(), Instant::now()));
     }
 
     pub fn scope(&self) -> Scope {
-        let has_probe =
-            self.experiment().and_then(|each| each.plane.as_ref()).is_some_and(|plane| plane.probe.is_some());
+        let has_probe = self
+            .experiment()
+            .and_then(|each| each.projection.as_ref())
+            .is_some_and(|projection| projection.probe.is_some());
         if self.view == View::Dashboard && has_probe { Scope::Probe } else { Scope::In(self.view) }
     }
 
@@ -123,7 +125,7 @@ impl App {
     pub fn is_waiting(&self) -> bool {
         let is_judging =
             self.view == View::Review && self.experiment().is_some_and(|each| each.review.judging.is_some());
-        is_judging || self.loading.iter().any(|loading| !loading.plan.is_demo)
+        is_judging || self.loading.iter().any(|loading| !loading.request.is_demo)
     }
 
     /// Takes in what workers and jobs have left. Returns whether the screen may have changed.
@@ -138,14 +140,15 @@ impl App {
             self.message.take_if(|(_, since)| since.elapsed() > MESSAGE_TIME);
         }
         if let Some(message) = messages.pop() {
-            self.tell(message);
+            self.notify(message);
             has_changed = true;
         }
         if let Some(experiment) = self.experiments.get_mut(shown).filter(|_| self.view == View::Review) {
             experiment.start_judging(&self.events, self.options.threads);
-            experiment.review.ensure_order(&experiment.look);
-            let page = geometry::review_grid(&self.screen, &experiment.look.data).page();
-            has_changed |= self.gallery.want(experiment.review.wanted_pictures(&experiment.look.data, page));
+            experiment.review.ensure_order(&experiment.evaluation);
+            let page = geometry::review_grid(&self.screen, &experiment.evaluation.data).page();
+            has_changed |=
+                self.gallery.want(experiment.review.wanted_pictures(&experiment.evaluation.data, page));
         }
         has_changed
     }
@@ -162,7 +165,7 @@ impl App {
         } else if let Some(action) = keymap::action(key.code, self.scope()).filter(|_| !is_control) {
             self.act(action);
         } else {
-            self.tell("that key does nothing here: ? lists the keys");
+            self.notify("that key does nothing here: ? lists the keys");
         }
     }
 
@@ -171,20 +174,20 @@ impl App {
             Action::Quit => self.wants_to_quit = true,
             Action::Help => self.popup = Some(Popup::Help { scroll: 0 }),
             Action::OpenData => self.popup = Some(Popup::Prompt(Prompt::data())),
-            Action::Show(view) if view == self.view => self.tell(format!("this is the {view} view")),
+            Action::Show(view) if view == self.view => self.notify(format!("this is the {view} view")),
             Action::Show(view) => self.show(view),
             Action::NextView(forward) => {
                 let count = View::VARIANTS.len();
                 self.show(View::VARIANTS[(self.view as usize + if forward { 1 } else { count - 1 }) % count]);
             }
-            Action::Back if self.cancel_loads() => self.tell("loading was cancelled"),
-            _ if self.experiments.is_empty() => self.tell("there is no data yet: d opens some"),
+            Action::Back if self.cancel_loads() => self.notify("loading was cancelled"),
+            _ if self.experiments.is_empty() => self.notify("there is no data yet: d opens some"),
             Action::NextExperiment if self.experiments.len() == 1 => {
-                self.tell("this is the only experiment: d opens another");
+                self.notify("this is the only experiment: d opens another");
             }
             Action::NextExperiment => self.picked = Some((self.shown() + 1) % self.experiments.len()),
-            Action::Steer(steer) => self.steer(steer),
-            Action::Inspect(inspect) => self.inspect(inspect),
+            Action::Run(steer) => self.steer(steer),
+            Action::Review(inspect) => self.inspect(inspect),
             Action::LogScale => self.log_scale = !self.log_scale,
             Action::Back | Action::Enter | Action::Move(_) | Action::Probe | Action::NextColumn(_) => {
                 match self.view {
@@ -200,31 +203,31 @@ impl App {
     fn show(&mut self, view: View) {
         self.view = view;
         if let Some(experiment) = self.experiment_mut() {
-            experiment.review.forget_order_if_stale(&experiment.look);
+            experiment.review.forget_order_if_stale(&experiment.evaluation);
         }
     }
 
     /// What Esc does when there is nothing to close.
     fn go_home(&mut self) {
         if self.view == View::Dashboard || self.experiment().is_some_and(|each| each.live.is_none()) {
-            self.tell("q quits");
+            self.notify("q quits");
         } else {
             self.show(View::Dashboard);
         }
     }
 
     /// Stops every worker, and waits while each saves.
-    pub fn close(self) -> Ending {
-        let mut ending = Ending::default();
+    pub fn close(self) -> Exit {
+        let mut exit = Exit::default();
         let mut workers = Vec::new();
         for experiment in self.experiments {
-            ending.remarks.extend(experiment.review.account());
+            exit.remarks.extend(experiment.review.account());
             workers.extend(experiment.live.map(|live| live.worker.dismiss()));
         }
         for (summary, remarks) in workers.into_iter().filter_map(|worker| worker.join().ok().flatten()) {
-            ending.summaries.push(summary);
-            ending.remarks.extend(remarks);
+            exit.summaries.push(summary);
+            exit.remarks.extend(remarks);
         }
-        ending
+        exit
     }
 }

@@ -8,7 +8,7 @@ use perceptui::store::Model;
 
 use super::prompt::{Purpose, path_of};
 use super::{App, Form, Prompt, help};
-use crate::tui::Plan;
+use crate::tui::RunRequest;
 use crate::tui::keymap::View;
 use crate::tui::worker::Command;
 
@@ -43,7 +43,7 @@ impl App {
             // These only tell, so any other key closes them and does its own work.
             (Popup::Help { .. } | Popup::Notice { .. }, _) => self.press(key),
             (Popup::Replace(path), KeyCode::Char('y' | 'Y')) => self.send(Command::Write(path)),
-            (Popup::Replace(path), _) => self.tell(format!("{} was left as it is", path.display())),
+            (Popup::Replace(path), _) => self.notify(format!("{} was left as it is", path.display())),
             (Popup::Prompt(mut prompt), KeyCode::Enter) => {
                 if let Err(error) = self.answer(&prompt) {
                     prompt.error = Some(error);
@@ -55,7 +55,7 @@ impl App {
                 self.popup = Some(Popup::Prompt(prompt));
             }
             (Popup::Form(mut form), _) => match form.press(key) {
-                Some((choices, spec)) => self.apply(choices, &spec),
+                Some((overrides, spec)) => self.apply(overrides, &spec),
                 None => self.popup = Some(Popup::Form(form)),
             },
         }
@@ -70,18 +70,18 @@ impl App {
             Purpose::OpenData => {
                 let source = Source::named(&path_of(answer)).ok().filter(|source| *source != Source::Stdin);
                 let spec = DataSpec::of(source.ok_or("there is no such built-in, file or folder")?);
-                self.load(Plan { spec, ..Plan::default() }, None);
+                self.load(RunRequest { spec, ..RunRequest::default() }, None);
                 self.view = View::Dashboard;
             }
-            Purpose::LabelColumn(plan) => {
-                let mut plan = (**plan).clone();
-                plan.spec.label = Some(answer.to_owned());
-                self.load(plan, None);
+            Purpose::LabelColumn(request) => {
+                let mut request = (**request).clone();
+                request.spec.label = Some(answer.to_owned());
+                self.load(request, None);
             }
             Purpose::Class { sample } => {
                 let class = self
                     .experiment()
-                    .and_then(|each| each.look.data.classes.iter().position(|class| class == answer));
+                    .and_then(|each| each.evaluation.data.classes.iter().position(|class| class == answer));
                 self.relabel(*sample, Some(class.ok_or("no class starts like that")? as u32));
             }
             Purpose::GoTo => self.go_to(answer)?,
@@ -101,8 +101,8 @@ impl App {
                 let point = numbers
                     .and_then(|numbers| numbers.try_into().ok())
                     .ok_or("give two numbers, such as 1.5 6")?;
-                if let Some(plane) = self.experiment_mut().and_then(|each| each.plane.as_mut()) {
-                    plane.probe = Some(point);
+                if let Some(projection) = self.experiment_mut().and_then(|each| each.projection.as_mut()) {
+                    projection.probe = Some(point);
                 }
             }
         }

@@ -9,8 +9,8 @@ use perceptui::text::counted;
 use strum::VariantArray;
 use tui_input::{Input, InputRequest};
 
-use super::{Entry, Plane};
-use crate::tui::Plan;
+use super::{Entry, Projection};
+use crate::tui::RunRequest;
 
 const MOST_COMPLETIONS: usize = 500;
 
@@ -53,7 +53,7 @@ impl Line {
 
 pub(super) enum Purpose {
     OpenData,
-    LabelColumn(Box<Plan>),
+    LabelColumn(Box<RunRequest>),
     Class { sample: u32 },
     GoTo,
     Write,
@@ -118,12 +118,12 @@ impl Prompt {
         )
     }
 
-    pub fn label_column(plan: Plan, candidates: &[LabelCandidate]) -> Self {
+    pub fn label_column(request: RunRequest, candidates: &[LabelCandidate]) -> Self {
         let choices =
             candidates.iter().map(|each| (each.column.clone(), counted(each.values, "value"))).collect();
-        let title = format!("Which column of {} is the label?", plan.spec.source.title());
+        let title = format!("Which column of {} is the label?", request.spec.source.title());
         Self::new(
-            Purpose::LabelColumn(Box::new(plan)),
+            Purpose::LabelColumn(Box::new(request)),
             title,
             "choose one, or type any column's name",
             choices,
@@ -132,7 +132,7 @@ impl Prompt {
 
     pub fn class(data: &Dataset, entry: &Entry) -> Self {
         let remark = |class| {
-            if class == entry.verdict.class {
+            if class == entry.prediction.class {
                 "predicted"
             } else if Some(class) == entry.label {
                 "now"
@@ -153,7 +153,7 @@ impl Prompt {
             "choose a class, or type its start",
             choices,
         );
-        Self { selected: Some(entry.verdict.class as usize), ..prompt }
+        Self { selected: Some(entry.prediction.class as usize), ..prompt }
     }
 
     pub fn go_to() -> Self {
@@ -167,8 +167,8 @@ impl Prompt {
         }
     }
 
-    pub fn probe(plane: &Plane) -> Self {
-        let [x, y] = plane.axes().map(|column| &column.name);
+    pub fn probe(projection: &Projection) -> Self {
+        let [x, y] = projection.axes().map(|column| &column.name);
         Self::new(Purpose::Probe, "Probe", format!("two numbers: {x}, then {y}"), Vec::new())
     }
 

@@ -5,15 +5,15 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use perceptui::data::{Dataset, UNLABELLED};
-use perceptui::model::{ModelKind, Verdict};
+use perceptui::model::{ModelKind, Prediction};
 use perceptui::store::corrections;
 use perceptui::store::labelling::Labelling;
 use perceptui::text::{class_key, counted};
-use perceptui::train::suspects::Opinion;
-use perceptui::train::{Assessment, Confusion};
+use perceptui::train::suspects::OutOfFold;
+use perceptui::train::{Assessment, ConfusionMatrix};
 
 use super::job::Job;
-use crate::tui::worker::Look;
+use crate::tui::worker::Evaluation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
@@ -37,7 +37,7 @@ pub struct Entry {
     /// Its place in its set, from 1.
     pub number: usize,
     pub sample: u32,
-    pub verdict: Verdict,
+    pub prediction: Prediction,
     /// With the user's changes. `None` if it has none or is excluded.
     pub label: Option<u32>,
     pub is_edited: bool,
@@ -53,11 +53,11 @@ pub struct Review {
     pub shows_model_view: bool,
     /// The row and column under the cursor, while the confusion matrix is open.
     pub matrix: Option<(usize, usize)>,
-    pub judging: Option<Job<Vec<Opinion>>>,
+    pub judging: Option<Job<Vec<OutOfFold>>>,
     /// Places in the set. It stays as it is while the model trains, so that nothing jumps.
     pub order: Vec<u32>,
-    ordered_for: Option<Weak<Look>>,
-    opinions: Option<Vec<Opinion>>,
+    ordered_for: Option<Weak<Evaluation>>,
+    out_of_fold: Option<Vec<OutOfFold>>,
     /// Each changed sample's class, or `None` to leave it out.
     edits: HashMap<u32, Option<u32>>,
     /// Each change, newest last: the sample, and the label it had.
@@ -78,7 +78,7 @@ impl Review {
             judging: None,
             order: Vec::new(),
             ordered_for: None,
-            opinions: None,
+            out_of_fold: None,
             edits: HashMap::default(),
             undo: Vec::new(),
             labelling: None,
@@ -91,49 +91,49 @@ impl Review {
 
     /// Whether the training set is on show, and has not been judged or sent for judging.
     pub(super) fn needs_judging(&self) -> bool {
-        self.shows_training && self.opinions.is_none() && self.judging.is_none()
+        self.shows_training && self.out_of_fold.is_none() && self.judging.is_none()
     }
 
     pub(super) fn finish_judging(&mut self, messages: &mut Vec<String>) -> bool {
         let Some(result) = self.judging.as_ref().and_then(Job::result) else { return false };
-        self.opinions = Some(result.map_err(|cause| messages.push(cause.to_string())).unwrap_or_default());
+        self.out_of_fold = Some(result.map_err(|cause| messages.push(cause.to_string())).unwrap_or_default());
         self.judging = None;
         self.forget_order();
         true
     }
 
-    fn verdicts(&self, look: &Look) -> usize {
+    fn predictions(&self, evaluation: &Evaluation) -> usize {
         if self.shows_training {
-            self.opinions.as_ref().map_or(0, Vec::len)
+            self.out_of_fold.as_ref().map_or(0, Vec::len)
         } else {
-            look.test.verdicts.len()
+            evaluation.test.predictions.len()
         }
     }
 
     /// The kind of model whose verdicts are on show. Held-out folds always give probabilities.
-    pub fn judge(&self, look: &Look) -> ModelKind {
-        if self.shows_training { ModelKind::Logistic } else { look.network.kind }
+    pub fn judge(&self, evaluation: &Evaluation) -> ModelKind {
+        if self.shows_training { ModelKind::Logistic } else { evaluation.network.kind }
     }
 
     /// The sample at this place in the set.
-    fn entry_at(&self, look: &Look, place: usize) -> Entry {
-        let sample = self.samples(&look.data)[place];
-        let verdict = match &self.opinions {
-            Some(opinions) if self.shows_training => opinions[place].verdict,
-            _ => look.test.verdicts[place],
+    fn entry_at(&self, evaluation: &Evaluation, place: usize) -> Entry {
+        let sample = self.samples(&evaluation.data)[place];
+        let prediction = match &self.out_of_fold {
+            Some(out_of_fold) if self.shows_training => out_of_fold[place].prediction,
+            _ => evaluation.test.predictions[place],
         };
         Entry {
             number: place + 1,
             sample,
-            verdict,
-            label: self.label(&look.data, sample),
+            prediction,
+            label: self.label(&evaluation.data, sample),
             is_edited: self.edits.contains_key(&sample),
         }
     }
 
     /// The sample at this place in the order.
-    pub fn entry(&self, look: &Look, position: usize) -> Option<Entry> {
-        Some(self.entry_at(look, *self.order.get(position)? as usize))
+    pub fn entry(&self, evaluation: &Evaluation, position: usize) -> Option<Entry> {
+        Some(self.entry_at(evaluation, *self.order.get(position)? as usize))
     }
 
     fn label(&self, data: &Dataset, sample: u32) -> Option<u32> {
@@ -144,11 +144,11 @@ impl Review {
     }
 
     /// Of the set on show, with the user's changes.
-    pub fn confusion(&self, look: &Look) -> Confusion {
-        let entries = (0..self.verdicts(look)).map(|place| self.entry_at(look, place));
-        let (verdicts, labels): (_, Vec<u32>) =
-            entries.map(|entry| (entry.verdict, entry.label.unwrap_or(UNLABELLED))).unzip();
-        Assessment::from_verdicts(verdicts, &labels, look.data.classes.len()).confusion
+    pub fn confusion(&self, evaluation: &Evaluation) -> ConfusionMatrix {
+        let entries = (0..self.predictions(evaluation)).map(|place| self.entry_at(evaluation, place));
+        let (predictions, labels): (_, Vec<u32>) =
+            entries.map(|entry| (entry.prediction, entry.label.unwrap_or(UNLABELLED))).unzip();
+        Assessment::from_predictions(predictions, &labels, evaluation.data.classes.len()).confusion
     }
 
     pub(super) fn forget_order(&mut self) {
@@ -157,37 +157,39 @@ impl Review {
     }
 
     /// For when the user comes back to Review: an order that depends on older weights is made again.
-    pub(super) fn forget_order_if_stale(&mut self, look: &Arc<Look>) {
+    pub(super) fn forget_order_if_stale(&mut self, evaluation: &Arc<Evaluation>) {
         let depends_on_weights = !self.shows_training
             && (self.sort != Sort::Number || !matches!(self.filter, Filter::All | Filter::Class(_)));
         if depends_on_weights
-            && self.ordered_for.as_ref().is_some_and(|old| !old.ptr_eq(&Arc::downgrade(look)))
+            && self.ordered_for.as_ref().is_some_and(|old| !old.ptr_eq(&Arc::downgrade(evaluation)))
         {
             self.forget_order();
         }
     }
 
-    pub(super) fn ensure_order(&mut self, look: &Arc<Look>) {
+    pub(super) fn ensure_order(&mut self, evaluation: &Arc<Evaluation>) {
         if self.ordered_for.is_some() {
             return;
         }
-        self.ordered_for = Some(Arc::downgrade(look));
+        self.ordered_for = Some(Arc::downgrade(evaluation));
         let passes = |entry: &Entry| match (self.filter, entry.label) {
             (Filter::All, _) => true,
-            (Filter::Mistakes, label) => label.is_some_and(|label| label != entry.verdict.class),
-            (Filter::Class(class), label) => label.unwrap_or(entry.verdict.class) == class,
-            (Filter::Cell(truth, answer), label) => (label, entry.verdict.class) == (Some(truth), answer),
+            (Filter::Mistakes, label) => label.is_some_and(|label| label != entry.prediction.class),
+            (Filter::Class(class), label) => label.unwrap_or(entry.prediction.class) == class,
+            (Filter::Cell(truth, answer), label) => (label, entry.prediction.class) == (Some(truth), answer),
         };
-        let rank = |entry: &Entry| match (self.sort, &self.opinions) {
+        let rank = |entry: &Entry| match (self.sort, &self.out_of_fold) {
             (Sort::Number, _) => 0.0,
-            (Sort::Worst, Some(opinions)) if self.shows_training => -opinions[entry.number - 1].doubt,
-            (Sort::Worst, _) if entry.label.is_some_and(|label| label != entry.verdict.class) => {
-                -entry.verdict.confidence
+            (Sort::Worst, Some(out_of_fold)) if self.shows_training => -out_of_fold[entry.number - 1].doubt,
+            (Sort::Worst, _) if entry.label.is_some_and(|label| label != entry.prediction.class) => {
+                -entry.prediction.confidence
             }
-            _ => entry.verdict.confidence,
+            _ => entry.prediction.confidence,
         };
-        let mut entries: Vec<Entry> =
-            (0..self.verdicts(look)).map(|place| self.entry_at(look, place)).filter(passes).collect();
+        let mut entries: Vec<Entry> = (0..self.predictions(evaluation))
+            .map(|place| self.entry_at(evaluation, place))
+            .filter(passes)
+            .collect();
         entries.sort_by(|one, other| rank(one).total_cmp(&rank(other)));
         self.order = entries.iter().map(|entry| entry.number as u32 - 1).collect();
     }

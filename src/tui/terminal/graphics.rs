@@ -74,7 +74,7 @@ impl Print {
             use_sixel: *images == Images::Sixel,
             ..viuer::Config::default()
         };
-        if viuer_setup::convince(*images) {
+        if viuer_setup::force_protocol(*images) {
             let _ = viuer::print(&sized.into(), &config);
         }
     }

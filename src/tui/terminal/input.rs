@@ -30,7 +30,7 @@ pub enum Reply {
 }
 
 #[derive(Default)]
-pub struct Decoder {
+pub struct InputParser {
     parser: vte::Parser,
     reader: Reader,
     last_byte_at: Option<Instant>,
@@ -45,7 +45,7 @@ struct Reader {
     is_shifted: bool,
 }
 
-impl Decoder {
+impl InputParser {
     pub fn feed(&mut self, bytes: &[u8], now: Instant) -> Vec<Input> {
         self.last_byte_at = Some(now);
         for &byte in bytes {
@@ -210,7 +210,7 @@ mod tests {
             key(KeyCode::Char('q')),
         ];
         for split in 0..bytes.len() {
-            let (mut decoder, (head, tail)) = (Decoder::default(), bytes.as_bytes().split_at(split));
+            let (mut decoder, (head, tail)) = (InputParser::default(), bytes.as_bytes().split_at(split));
             assert_eq!(
                 [decoder.feed(head, Instant::now()), decoder.feed(tail, Instant::now())].concat(),
                 expected,
@@ -222,7 +222,7 @@ mod tests {
 
     #[test]
     fn a_lone_escape_becomes_the_key_and_ctrl_c_gets_through_any_sequence() {
-        let mut decoder = Decoder::default();
+        let mut decoder = InputParser::default();
         assert_eq!(decoder.feed(b"\x1b", Instant::now()), []);
         assert_eq!(decoder.give_up(), [key(KeyCode::Esc)]);
         let interrupt = Input::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));

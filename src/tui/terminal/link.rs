@@ -13,7 +13,7 @@ const SLOW: f64 = 300_000.0;
 /// After this long an answer is taken to be lost.
 const LOST: Duration = Duration::from_secs(20);
 
-struct Flight {
+struct PendingFrame {
     sent: Instant,
     bytes: usize,
     has_pictures: bool,
@@ -23,7 +23,7 @@ struct Flight {
 pub struct Link {
     /// Whether the terminal answers status queries at all.
     pub answers: bool,
-    flights: VecDeque<Flight>,
+    pending: VecDeque<PendingFrame>,
     last_frame: Option<(Instant, usize)>,
     last_arrival: Option<Instant>,
     round_trip: Option<Duration>,
@@ -35,36 +35,36 @@ pub struct Link {
 impl Link {
     /// The first thing sent asks for an answer in any case, and later ones only if it came.
     pub fn sent(&mut self, bytes: usize, has_pictures: bool, now: Instant) {
-        self.flights.retain(|flight| now < flight.sent + LOST);
+        self.pending.retain(|frame| now < frame.sent + LOST);
         if self.answers || self.last_frame.is_none() {
-            self.flights.push_back(Flight { sent: now, bytes, has_pictures });
+            self.pending.push_back(PendingFrame { sent: now, bytes, has_pictures });
         }
         self.last_frame = Some((now, bytes));
     }
 
     pub fn arrived(&mut self, now: Instant) {
         self.answers = true;
-        let Some(flight) = self.flights.pop_front() else { return };
-        let round_trip = self.round_trip.map_or(now - flight.sent, |best| best.min(now - flight.sent));
+        let Some(frame) = self.pending.pop_front() else { return };
+        let round_trip = self.round_trip.map_or(now - frame.sent, |best| best.min(now - frame.sent));
         self.round_trip = Some(round_trip);
         // The time that this frame's own bytes took, apart from the delay and the frames ahead of it.
         let could_have_arrived =
-            self.last_arrival.replace(now).map_or(now, |ahead| ahead.max(flight.sent + round_trip));
+            self.last_arrival.replace(now).map_or(now, |ahead| ahead.max(frame.sent + round_trip));
         let excess =
-            now.saturating_duration_since(could_have_arrived).as_secs_f64() - flight.bytes as f64 / SLOW;
-        if flight.has_pictures {
+            now.saturating_duration_since(could_have_arrived).as_secs_f64() - frame.bytes as f64 / SLOW;
+        if frame.has_pictures {
             self.is_slow_for_pictures |= excess > 0.5;
-        } else if excess > 0.045 || flight.bytes > 3000 {
-            self.is_slow_for_text = excess > 0.045 && flight.bytes > 1000;
+        } else if excess > 0.045 || frame.bytes > 3000 {
+            self.is_slow_for_text = excess > 0.045 && frame.bytes > 1000;
         }
     }
 
     pub fn abandon(&mut self) {
-        self.flights.clear();
+        self.pending.clear();
     }
 
     pub fn is_awaited(&self) -> bool {
-        !self.flights.is_empty()
+        !self.pending.is_empty()
     }
 
     pub fn is_slow(&self) -> bool {
@@ -73,8 +73,8 @@ impl Link {
 
     /// The earliest time for a frame, unless an answer comes first. `None` is at once.
     pub fn next_frame(&self, spacing: Option<Duration>) -> Option<Instant> {
-        let is_full = self.flights.iter().map(|flight| flight.bytes).sum::<usize>() > WINDOW;
-        if let Some(oldest) = self.flights.front().filter(|_| is_full) {
+        let is_full = self.pending.iter().map(|frame| frame.bytes).sum::<usize>() > WINDOW;
+        if let Some(oldest) = self.pending.front().filter(|_| is_full) {
             return Some(oldest.sent + LOST);
         }
         let (last, bytes) = self.last_frame?;

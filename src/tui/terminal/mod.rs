@@ -27,11 +27,11 @@ use ratatui::layout::Rect;
 use self::capabilities::Capabilities;
 pub use self::capabilities::{Images, Screen};
 pub use self::graphics::Placement;
-use self::input::{Decoder, Input, Reply};
+use self::input::{Input, InputParser, Reply};
 use self::link::Link;
 use self::painter::Painter;
 pub use self::viuer_setup::allow_iterm;
-use self::writer::{Parcel, Writer};
+use self::writer::{Output, Writer};
 use super::Options;
 use super::event::{Event, Events};
 
@@ -42,7 +42,7 @@ const REPLY_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Terminal {
     capabilities: Capabilities,
-    decoder: Decoder,
+    decoder: InputParser,
     link: Link,
     painter: Painter,
     writer: Writer,
@@ -65,7 +65,7 @@ impl Terminal {
         let mut keyboard = keyboard()?;
         let mut terminal = Self {
             capabilities: Capabilities::from_environment(options),
-            decoder: Decoder::default(),
+            decoder: InputParser::default(),
             link: Link::default(),
             painter: Painter::default(),
             writer: Writer::start(events),
@@ -73,7 +73,7 @@ impl Terminal {
             asked_at: Instant::now(),
         };
         terminal.take_over()?;
-        terminal.writer.send(Parcel::of(terminal.capabilities.queries()));
+        terminal.writer.send(Output::of(terminal.capabilities.queries()));
         terminal.link.sent(0, false, Instant::now());
         events.spawn("keyboard", move |events| {
             let mut bytes = [0; 4096];
@@ -95,7 +95,7 @@ impl Terminal {
         enable_raw_mode()?;
         let mut bytes = Vec::new();
         queue!(bytes, EnterAlternateScreen, cursor::Hide, terminal::DisableLineWrap)?;
-        self.writer.send(Parcel::of(bytes));
+        self.writer.send(Output::of(bytes));
         self.resized();
         Ok(())
     }
@@ -112,10 +112,10 @@ impl Terminal {
 
     /// Gives the terminal back as it was.
     pub fn leave(&mut self, events: &Receiver<Event>) {
-        let mut bytes = self.painter.erasure();
+        let mut bytes = self.painter.clear_pictures();
         let _ =
             queue!(bytes, style::ResetColor, terminal::EnableLineWrap, cursor::Show, LeaveAlternateScreen);
-        self.writer.send(Parcel::of(bytes));
+        self.writer.send(Output::of(bytes));
         // A reply that is still on its way would be typed into the shell.
         let is_known = self.link.answers;
         let deadline = if is_known {
@@ -181,8 +181,8 @@ impl Terminal {
     /// When a frame may be sent: `spacing` after the last if nobody is waiting for it. `None` while
     /// the writer is busy, which wakes the loop when it is done.
     pub fn next_frame(&self, spacing: Option<Duration>) -> Option<Instant> {
-        let is_undescribed = !self.link.answers && !self.capabilities.has_answered;
-        let earliest = self.asked_at + if is_undescribed { FIRST_FRAME_PATIENCE } else { Duration::ZERO };
+        let awaits_first_reply = !self.link.answers && !self.capabilities.has_answered;
+        let earliest = self.asked_at + if awaits_first_reply { FIRST_FRAME_PATIENCE } else { Duration::ZERO };
         (!self.writer.is_busy())
             .then(|| self.link.next_frame(spacing).map_or(earliest, |due| due.max(earliest)))
     }
@@ -195,10 +195,10 @@ impl Terminal {
     pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer) -> Vec<Placement>) {
         let (screen, mut buffer) = (self.screen(), Buffer::empty(self.area));
         let placements = draw(&mut buffer);
-        let Some(mut parcel) = self.painter.paint(buffer, placements, &screen) else { return };
-        parcel.asks_receipt = self.link.answers;
-        let picture_bytes: usize = parcel.pictures.iter().map(graphics::Print::bytes).sum();
-        self.link.sent(parcel.bytes.len() + picture_bytes, picture_bytes > 0, Instant::now());
-        self.writer.send(parcel);
+        let Some(mut output) = self.painter.paint(buffer, placements, &screen) else { return };
+        output.asks_status = self.link.answers;
+        let picture_bytes: usize = output.pictures.iter().map(graphics::Print::bytes).sum();
+        self.link.sent(output.bytes.len() + picture_bytes, picture_bytes > 0, Instant::now());
+        self.writer.send(output);
     }
 }

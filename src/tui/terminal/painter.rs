@@ -8,7 +8,7 @@ use ratatui::style::Color;
 use unicode_width::UnicodeWidthStr;
 
 use super::graphics::{Placement, Print};
-use super::writer::Parcel;
+use super::writer::Output;
 use super::{Images, Screen};
 
 const DELETE_KITTY_PICTURES: &[u8] = b"\x1b_Ga=d,d=A,q=2\x1b\\";
@@ -33,19 +33,19 @@ impl Painter {
     }
 
     /// What removes the pictures that clearing the screen would leave.
-    pub fn erasure(&mut self) -> Vec<u8> {
+    pub fn clear_pictures(&mut self) -> Vec<u8> {
         let has_kitty = self.placed.drain(..).any(|placement| placement.images == Images::Kitty);
         if has_kitty { DELETE_KITTY_PICTURES.to_vec() } else { Vec::new() }
     }
 
     /// `None` if nothing has changed.
-    pub fn paint(&mut self, buffer: Buffer, placements: Vec<Placement>, screen: &Screen) -> Option<Parcel> {
+    pub fn paint(&mut self, buffer: Buffer, placements: Vec<Placement>, screen: &Screen) -> Option<Output> {
         let (mut bytes, mut pictures) = (Vec::new(), Vec::new());
         if placements != self.placed && !self.placed.is_empty() {
             self.forget();
         }
         let mut shown = self.shown.take().unwrap_or_else(|| {
-            bytes = self.erasure();
+            bytes = self.clear_pictures();
             let _ = queue!(bytes, Clear(ClearType::All));
             Buffer::empty(buffer.area)
         });
@@ -73,11 +73,11 @@ impl Painter {
             }
         }
         self.shown = Some(if self.has_cells_left { shown } else { buffer });
-        (!bytes.is_empty() || !pictures.is_empty()).then_some(Parcel {
+        (!bytes.is_empty() || !pictures.is_empty()).then_some(Output {
             bytes,
             pictures,
             is_frame: true,
-            asks_receipt: false,
+            asks_status: false,
         })
     }
 }

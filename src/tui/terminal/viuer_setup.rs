@@ -21,7 +21,7 @@ const KITTY_ANSWER: &[u8] = b"\x1b_Gi=31;OK\x1b\\\x1b[?62;c\x1b_Gi=31;EBADF\x1b\
 const SIXEL_ANSWER: &[u8] = b"\x1b[?62;4;c";
 
 /// Whether `viuer` will now print in this protocol.
-pub fn convince(images: Images) -> bool {
+pub fn force_protocol(images: Images) -> bool {
     static KITTY: OnceLock<bool> = OnceLock::new();
     static SIXEL: OnceLock<bool> = OnceLock::new();
     match images {

@@ -13,18 +13,18 @@ use crate::tui::event::{Event, Events};
 
 const ASK_STATUS: &[u8] = b"\x1b[5n";
 
-pub struct Parcel {
+pub struct Output {
     pub bytes: Vec<u8>,
     /// Printed after the bytes.
     pub pictures: Vec<Print>,
     /// A frame is shown all at once.
     pub is_frame: bool,
-    pub asks_receipt: bool,
+    pub asks_status: bool,
 }
 
-impl Parcel {
+impl Output {
     pub fn of(bytes: Vec<u8>) -> Self {
-        Self { bytes, pictures: Vec::new(), is_frame: false, asks_receipt: false }
+        Self { bytes, pictures: Vec::new(), is_frame: false, asks_status: false }
     }
 
     fn deliver(self) -> io::Result<()> {
@@ -41,26 +41,26 @@ impl Parcel {
         if self.is_frame {
             queue!(bytes, EndSynchronizedUpdate)?;
         }
-        bytes.extend(if self.asks_receipt { ASK_STATUS } else { &[] });
+        bytes.extend(if self.asks_status { ASK_STATUS } else { &[] });
         stdout.write_all(&bytes)?;
         stdout.flush()
     }
 }
 
 pub struct Writer {
-    parcels: Sender<Parcel>,
+    outputs: Sender<Output>,
     waiting: Arc<AtomicUsize>,
 }
 
 impl Writer {
     pub fn start(events: &Events) -> Self {
-        let (parcels, inbox) = mpsc::channel::<Parcel>();
+        let (outputs, inbox) = mpsc::channel::<Output>();
         let waiting = Arc::new(AtomicUsize::new(0));
         let left = waiting.clone();
         events.spawn("writer", move |events| {
-            for parcel in inbox {
+            for output in inbox {
                 // If one parcel panics, the one that restores the terminal must still go out.
-                let event = match std::panic::catch_unwind(|| parcel.deliver()) {
+                let event = match std::panic::catch_unwind(|| output.deliver()) {
                     Ok(Ok(())) => Event::Wake,
                     Ok(Err(_)) => Event::TerminalGone,
                     Err(_) => Event::Panicked,
@@ -69,12 +69,12 @@ impl Writer {
                 events.send(event);
             }
         });
-        Self { parcels, waiting }
+        Self { outputs, waiting }
     }
 
-    pub fn send(&self, parcel: Parcel) {
+    pub fn send(&self, output: Output) {
         self.waiting.fetch_add(1, SeqCst);
-        let _ = self.parcels.send(parcel);
+        let _ = self.outputs.send(output);
     }
 
     pub fn is_busy(&self) -> bool {

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::tui::app::geometry::network_pages;
 use crate::tui::app::{App, Experiment, Live, Popup};
-use crate::tui::keymap::{Action, BINDINGS, Binding, Inspect, Scope, Steer, View};
+use crate::tui::keymap::{Action, BINDINGS, Binding, ReviewAction, RunAction, Scope, View};
 use crate::tui::widget::clip;
 
 /// Where the run stands, in a word or two.
@@ -51,13 +51,13 @@ pub fn header(app: &App, area: Rect, buffer: &mut Buffer) {
 }
 
 fn summary(app: &App, experiment: &Experiment) -> Vec<String> {
-    let look = &experiment.look;
-    let mut parts = vec![look.data.name.clone()];
+    let evaluation = &experiment.evaluation;
+    let mut parts = vec![evaluation.data.name.clone()];
     if app.view == View::Review {
         parts.extend(super::review::summary(app, experiment));
     } else {
         parts.extend([
-            look.network.kind.to_string(),
+            evaluation.network.kind.to_string(),
             experiment.live.as_ref().map_or("saved model".into(), activity),
         ]);
     }
@@ -69,14 +69,16 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
     let experiment = app.experiment();
     let live = experiment.and_then(|each| each.live.as_ref());
     let word = |binding: &Binding| match binding.action() {
-        Action::Steer(_) if live.is_none() => None,
-        Action::Steer(Steer::Pause) if live.is_some_and(|live| live.controls.paused) => Some("go on"),
+        Action::Run(_) if live.is_none() => None,
+        Action::Run(RunAction::Pause) if live.is_some_and(|live| live.controls.paused) => Some("go on"),
         Action::Enter
             if app.view == View::Review && experiment.is_some_and(|each| each.review.matrix.is_some()) =>
         {
             Some("show these")
         }
-        Action::Inspect(Inspect::OtherSet) if experiment.is_some_and(|each| each.review.shows_training) => {
+        Action::Review(ReviewAction::OtherSet)
+            if experiment.is_some_and(|each| each.review.shows_training) =>
+        {
             Some("test set")
         }
         Action::Move(_)
@@ -85,7 +87,7 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
         {
             None
         }
-        Action::Probe if experiment.is_none_or(|each| each.plane.is_none()) => None,
+        Action::Probe if experiment.is_none_or(|each| each.projection.is_none()) => None,
         _ => Some(binding.footer.0),
     };
     let in_scope = |scope| {

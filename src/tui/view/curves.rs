@@ -1,6 +1,6 @@
 //! The cost and the error of the current run, small as sparklines or large as charts.
 
-use perceptui::model::Tally;
+use perceptui::model::LossStats;
 use perceptui::text::{cost, counted, percent};
 use perceptui::train::{Curves, Point};
 use ratatui::buffer::Buffer;
@@ -10,7 +10,7 @@ use ratatui::widgets::Widget;
 
 use crate::tui::app::{App, Live};
 use crate::tui::theme::Theme;
-use crate::tui::widget::{Chart, Curve, Range, Sparkline, Timeline, caption, panel};
+use crate::tui::widget::{Chart, Curve, Range, Sparkline, TimeAxis, caption, panel};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
@@ -41,13 +41,13 @@ impl Measure {
         if self == Self::Cost { cost(value) } else { percent(value) }
     }
 
-    fn of_tally(self, tally: Tally) -> String {
-        self.format(if self == Self::Cost { tally.mean_cost() } else { tally.error() })
+    fn of_tally(self, stats: LossStats) -> String {
+        self.format(if self == Self::Cost { stats.mean_cost() } else { stats.error() })
     }
 }
 
 /// One measure of the current run, ready to draw.
-pub struct Story<'a> {
+pub struct MetricSeries<'a> {
     name: &'static str,
     /// Training, then test.
     curves: [&'a [Point]; 2],
@@ -58,11 +58,11 @@ pub struct Story<'a> {
     detail: Option<String>,
     has_test: bool,
     range: Range,
-    timeline: Timeline,
+    time_axis: TimeAxis,
     theme: Theme,
 }
 
-impl<'a> Story<'a> {
+impl<'a> MetricSeries<'a> {
     pub fn new(app: &App, Live { snapshot, controls, .. }: &'a Live, measure: Measure) -> Self {
         let run = snapshot.run();
         let (state, samples) = (&run.state, run.data.train.len());
@@ -80,20 +80,20 @@ impl<'a> Story<'a> {
         let pass = snapshot
             .cursor
             .map_or(state.last_pass, |cursor| cursor.pass.filter(|_| cursor.reached == cursor.iteration));
-        let test = match snapshot.look.test_tally.filter(|_| !snapshot.is_working) {
-            Some(tally) => Some(measure.of_tally(tally)),
+        let test = match snapshot.evaluation.test_stats.filter(|_| !snapshot.is_working) {
+            Some(stats) => Some(measure.of_tally(stats)),
             None if snapshot.cursor.is_some() => None,
             None => curves[1].last().map(|point| measure.format(point.value.into())),
         };
         let reached = state.changes.iter().filter(|change| change.at <= state.position);
         Self {
             name: measure.name(app),
-            values: [pass.map(|tally| measure.of_tally(tally)), test]
+            values: [pass.map(|stats| measure.of_tally(stats)), test]
                 .map(|value| value.unwrap_or("–".into())),
             detail: pass.filter(|_| measure == Measure::Error).map(|pass| counted(pass.mistakes, "mistake")),
             has_test: !run.data.test.is_empty(),
             range: measure.range(app, &[curves, earlier].concat()),
-            timeline: Timeline {
+            time_axis: TimeAxis {
                 iterations: controls.iterations,
                 changes: reached.map(|change| change.at.elapsed(samples)).collect(),
                 cursor: snapshot.cursor.map(|cursor| cursor.iteration),
@@ -133,7 +133,7 @@ impl<'a> Story<'a> {
             .layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(test_rows)]).spacing(gap));
         for (part, style) in [theme.train(), theme.test()].into_iter().enumerate() {
             let (points, earlier) = (self.curves[part], self.earlier[part]);
-            Sparkline { points, earlier, range: self.range, timeline: &self.timeline, style, theme }
+            Sparkline { points, earlier, range: self.range, time_axis: &self.time_axis, style, theme }
                 .render(strips[part], buffer);
         }
     }
@@ -157,7 +157,7 @@ impl<'a> Story<'a> {
             (self.curves[0], theme.train(), false),
         ];
         let curves = curves.map(|(points, style, is_dotted)| Curve { points, style, is_dotted }).into();
-        Chart { curves, range: self.range, timeline: &self.timeline, theme }
+        Chart { curves, range: self.range, time_axis: &self.time_axis, theme }
             .render(block.inner(area), buffer);
         block.render(area, buffer);
     }

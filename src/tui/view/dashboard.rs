@@ -3,13 +3,13 @@
 use perceptui::data::picture::mobilenet::{OFFER, SHORT_OFFER};
 use perceptui::model::ModelKind;
 use perceptui::text::{exact, percent};
-use perceptui::train::{Knob, Settings};
+use perceptui::train::{Hyperparameter, Settings};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Padding, Paragraph, Widget};
 
-use super::curves::{Measure, Story};
+use super::curves::{Measure, MetricSeries};
 use super::{plot, update};
 use crate::tui::app::{App, Experiment, Live};
 use crate::tui::widget::{Matrix, caption, clip, gauge, panel};
@@ -22,7 +22,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     let side_width = (area.width * 3 / 10).clamp(if area.width < 80 { 30 } else { 33 }, 56);
     let [main, side] =
         area.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]));
-    let stories = [Measure::Cost, Measure::Error].map(|measure| Story::new(app, live, measure));
+    let both_series = [Measure::Cost, Measure::Error].map(|measure| MetricSeries::new(app, live, measure));
     let theme = app.screen.theme;
     let figures = figures(app, experiment, live, usize::from(side.width) - 4);
     let worked = live
@@ -35,7 +35,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     let worked_height =
         worked.as_ref().map_or(0, |(_, lines)| (lines.len() as u16 + 2).min(side.height - run_height));
     // On a large screen the confusion matrix takes the room that would stretch the sparklines.
-    let classes = experiment.look.data.classes.len() as u16;
+    let classes = experiment.evaluation.data.classes.len() as u16;
     let spare = (side.height - run_height).saturating_sub(2 * ROOMY_SPARKLINE);
     let is_beside = classes + 3 <= spare && 4 * classes + 12 <= side.width;
     let matrix_height = if is_beside { matrix_height(classes, spare) } else { 0 };
@@ -48,15 +48,15 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
         Constraint::Length(run_height),
     ];
     let [arithmetic, cost, error, matrix, run] = side.layout(&Layout::vertical(heights));
-    match &experiment.plane {
-        Some(plane) => plot::draw(app, experiment, plane, main, buffer),
-        None => charts(app, experiment, &stories, !is_beside, main, buffer),
+    match &experiment.projection {
+        Some(projection) => plot::draw(app, experiment, projection, main, buffer),
+        None => charts(app, experiment, &both_series, !is_beside, main, buffer),
     }
     if !matrix.is_empty() {
         confusion(app, experiment, matrix, buffer);
     }
-    for (story, area) in stories.iter().zip([cost, error]).filter(|(_, area)| area.height >= 2) {
-        story.sparklines(area, buffer);
+    for (series, area) in both_series.iter().zip([cost, error]).filter(|(_, area)| area.height >= 2) {
+        series.sparklines(area, buffer);
     }
     let boxed = |title: String| panel(theme, title).padding(Padding::horizontal(1));
     if let Some((title, lines)) = worked {
@@ -78,12 +78,12 @@ fn matrix_height(classes: u16, room: u16) -> u16 {
 fn charts(
     app: &App,
     experiment: &Experiment,
-    stories: &[Story; 2],
+    both_series: &[MetricSeries; 2],
     has_matrix: bool,
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let classes = experiment.look.data.classes.len() as u16;
+    let classes = experiment.evaluation.data.classes.len() as u16;
     let matrix_height = if has_matrix {
         matrix_height(classes, area.height / 3).min(area.height.saturating_sub(7))
     } else {
@@ -95,27 +95,30 @@ fn charts(
         Constraint::Length(error_height),
         Constraint::Length(matrix_height),
     ]));
-    for (story, area) in stories.iter().zip([cost, error]) {
-        story.chart(area, buffer);
+    for (series, area) in both_series.iter().zip([cost, error]) {
+        series.chart(area, buffer);
     }
     if !matrix.is_empty() {
         confusion(app, experiment, matrix, buffer);
     }
 }
 
-fn confusion(app: &App, Experiment { look, .. }: &Experiment, area: Rect, buffer: &mut Buffer) {
+fn confusion(app: &App, Experiment { evaluation, .. }: &Experiment, area: Rect, buffer: &mut Buffer) {
     let theme = app.screen.theme;
-    let (set, assessment) =
-        if look.data.test.is_empty() { ("training", &look.of_shown) } else { ("test", &look.test) };
+    let (set, assessment) = if evaluation.data.test.is_empty() {
+        ("training", &evaluation.of_shown)
+    } else {
+        ("test", &evaluation.test)
+    };
     let mut offer = Line::default();
-    if look.data.is_raw_photos() {
+    if evaluation.data.is_raw_photos() {
         let words = if usize::from(area.width) >= OFFER.len() + 6 { OFFER } else { SHORT_OFFER };
         offer.extend([Span::styled("F ", theme.accent()), Span::styled(words, theme.muted())]);
     }
     let block = panel(theme, format!("Confusion, {set}"))
         .title(caption(Line::styled("predicted →", theme.muted())).right_aligned())
         .title_bottom(caption(offer));
-    Matrix { confusion: &assessment.confusion, classes: &look.data.classes, cursor: None, theme }
+    Matrix { confusion: &assessment.confusion, classes: &evaluation.data.classes, cursor: None, theme }
         .render(block.inner(area), buffer);
     block.render(area, buffer);
 }
@@ -145,12 +148,12 @@ fn figures(
     Live { snapshot, controls, .. }: &Live,
     width: usize,
 ) -> Vec<Line<'static>> {
-    let (theme, look, state) = (app.screen.theme, &experiment.look, &snapshot.run().state);
+    let (theme, evaluation, state) = (app.screen.theme, &experiment.evaluation, &snapshot.run().state);
     let label = |text: &'static str| Span::styled(text, theme.muted());
     let iteration = snapshot.cursor.map_or(state.position.shown(), |cursor| cursor.iteration);
     let elapsed = snapshot
         .cursor
-        .map_or(state.position.elapsed(look.data.train.len()), |cursor| cursor.iteration as f64);
+        .map_or(state.position.elapsed(evaluation.data.train.len()), |cursor| cursor.iteration as f64);
     let count = format!("{iteration}/{}", controls.iterations);
     // The bar keeps its length as the count gains digits.
     let count = format!("{count:<0$} ", 2 * controls.iterations.to_string().len() + 1);
@@ -159,13 +162,14 @@ fn figures(
     if controls.pace != Pace::USUAL {
         rate.extend([label("   speed "), Span::raw(controls.pace.to_string())]);
     }
-    let roughly = if look.is_train_accuracy_exact() { "" } else { "~" };
+    let roughly = if evaluation.is_train_accuracy_exact() { "" } else { "~" };
     let mut accuracy = Line::from_iter([
         label("train "),
-        Span::styled(format!("{roughly}{}", percent(look.train_accuracy())), theme.train()),
+        Span::styled(format!("{roughly}{}", percent(evaluation.train_accuracy())), theme.train()),
     ]);
     accuracy.extend(
-        look.test
+        evaluation
+            .test
             .confusion
             .accuracy()
             .into_iter()
@@ -178,6 +182,9 @@ fn figures(
     } else if app.screen.area.height >= 21 && snapshot.update.is_none() {
         lines.insert(2, Line::from(label("accuracy of the weights now")));
     }
-    lines.push(Line::styled(clip(&recipe(&state.settings, state.current(Knob::L2)), width), theme.muted()));
+    lines.push(Line::styled(
+        clip(&recipe(&state.settings, state.current(Hyperparameter::L2)), width),
+        theme.muted(),
+    ));
     lines
 }

@@ -9,11 +9,11 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use crate::tui::app::geometry::{self, BAR_NAMES, NetworkLayout, Portrait};
+use crate::tui::app::geometry::{self, BAR_NAMES, NetworkLayout, UnitView};
 use crate::tui::app::{App, Experiment};
 use crate::tui::theme::Theme;
 use crate::tui::widget::{caption, clip, panel, picture};
-use crate::tui::worker::Look;
+use crate::tui::worker::Evaluation;
 
 pub fn input_names(data: &Dataset) -> Vec<String> {
     let noun = if data.is_raw_photos() || !data.has_files() { "pixel" } else { "feature" };
@@ -23,7 +23,7 @@ pub fn input_names(data: &Dataset) -> Vec<String> {
     )
 }
 
-fn unit_name(Look { network, data, .. }: &Look, (layer, unit): (usize, usize)) -> String {
+fn unit_name(Evaluation { network, data, .. }: &Evaluation, (layer, unit): (usize, usize)) -> String {
     match network.layers.len() - layer {
         1 if network.outputs() == 1 => data.classes[1].clone(),
         1 => data.classes[unit].clone(),
@@ -33,35 +33,35 @@ fn unit_name(Look { network, data, .. }: &Look, (layer, unit): (usize, usize)) -
 }
 
 pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) {
-    let (theme, look) = (app.screen.theme, &*experiment.look);
-    let NetworkLayout { portrait, diagram, side, panel: main, grid, units } =
+    let (theme, evaluation) = (app.screen.theme, &*experiment.evaluation);
+    let NetworkLayout { unit_view, diagram, side, panel: main, grid, units } =
         geometry::network(app.screen.area, experiment);
-    let size =
-        caption(Line::styled(counted(look.network.parameters(), "weight"), theme.muted())).right_aligned();
-    Paragraph::new(layers(look, theme))
+    let size = caption(Line::styled(counted(evaluation.network.parameters(), "weight"), theme.muted()))
+        .right_aligned();
+    Paragraph::new(layers(evaluation, theme))
         .centered()
         .block(panel(theme, "Layers").title(size))
         .render(diagram.intersection(area), buffer);
 
     let pages = units.div_ceil(grid.page());
     let page = experiment.network_page.min(pages - 1);
-    let all = look
+    let all = evaluation
         .network
         .layers
         .iter()
         .enumerate()
         .flat_map(|(layer, each)| (0..each.units()).map(move |unit| (layer, unit)));
     let shown: Vec<(usize, usize)> = all.take(units).skip(page * grid.page()).take(grid.page()).collect();
-    let title = match portrait {
-        Portrait::Pictures => "Each unit's weights as a picture",
-        Portrait::Responses => "What each unit responds to",
-        Portrait::Bars => "Weights of the scaled inputs",
+    let title = match unit_view {
+        UnitView::Pictures => "Each unit's weights as a picture",
+        UnitView::Responses => "What each unit responds to",
+        UnitView::Bars => "Weights of the scaled inputs",
     };
-    let is_colour = look.data.picture_format().is_some_and(|format| format.channels == 3)
-        && portrait == Portrait::Pictures;
+    let is_colour = evaluation.data.picture_format().is_some_and(|format| format.channels == 3)
+        && unit_view == UnitView::Pictures;
     let key = if is_colour {
         Line::styled("grey is zero; a colour counts for the unit, and its opposite against", theme.muted())
-    } else if portrait != Portrait::Bars && !theme.has_blocks() {
+    } else if unit_view != UnitView::Bars && !theme.has_blocks() {
         Line::styled(". against   + zero   @ for", theme.muted())
     } else {
         Line::from_iter([
@@ -78,11 +78,11 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     block.render(main, buffer);
     if let Some(side) = side {
         let block = panel(theme, "Weights");
-        bars(look, &shown, block.inner(side), theme, buffer);
+        bars(evaluation, &shown, block.inner(side), theme, buffer);
         block.render(side, buffer);
     }
-    if portrait == Portrait::Bars {
-        return bars(look, &shown, inner, theme, buffer);
+    if unit_view == UnitView::Bars {
+        return bars(evaluation, &shown, inner, theme, buffer);
     }
     let tiles: Vec<Rect> = grid.tiles(inner).collect();
     let frame = |tile: Rect| Rect {
@@ -91,8 +91,8 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         width: tile.width.saturating_sub(2),
         height: tile.height.saturating_sub(1),
     };
-    let pictures = if portrait == Portrait::Pictures {
-        weight_pictures(look, &shown, theme)
+    let pictures = if unit_view == UnitView::Pictures {
+        weight_pictures(evaluation, &shown, theme)
     } else {
         responses(experiment, &shown, frame(tiles[0]), theme)
     };
@@ -102,16 +102,16 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         } else {
             picture::ramp(&picture, frame(tile), buffer, theme);
         }
-        let is_output = unit.0 + 1 == look.network.layers.len();
+        let is_output = unit.0 + 1 == evaluation.network.layers.len();
         let name = Line::styled(
-            clip(&unit_name(look, unit), tile.width.into()),
+            clip(&unit_name(evaluation, unit), tile.width.into()),
             if is_output { ratatui::style::Style::new() } else { theme.muted() },
         );
         name.centered().render(Rect { y: tile.bottom().saturating_sub(1), height: 1, ..tile }, buffer);
     }
 }
 
-fn layers(Look { network, .. }: &Look, theme: Theme) -> Line<'static> {
+fn layers(Evaluation { network, .. }: &Evaluation, theme: Theme) -> Line<'static> {
     let last = match (network.kind, network.outputs()) {
         (ModelKind::Perceptron, 1) => "step",
         (ModelKind::Perceptron, _) => "argmax",
@@ -132,10 +132,10 @@ fn layers(Look { network, .. }: &Look, theme: Theme) -> Line<'static> {
     line
 }
 
-fn weight_pictures(look: &Look, units: &[(usize, usize)], theme: Theme) -> Vec<RgbImage> {
-    let Some(format) = look.data.picture_format() else { return Vec::new() };
-    let portrait = |&(_, unit): &(usize, usize)| {
-        let weights = look.network.layers[0].weights().row(unit).to_vec();
+fn weight_pictures(evaluation: &Evaluation, units: &[(usize, usize)], theme: Theme) -> Vec<RgbImage> {
+    let Some(format) = evaluation.data.picture_format() else { return Vec::new() };
+    let unit_view = |&(_, unit): &(usize, usize)| {
+        let weights = evaluation.network.layers[0].weights().row(unit).to_vec();
         let strength = 3.0
             * (weights.iter().map(|weight| weight * weight).sum::<f32>() / weights.len() as f32)
                 .sqrt()
@@ -148,17 +148,20 @@ fn weight_pictures(look: &Look, units: &[(usize, usize)], theme: Theme) -> Vec<R
         };
         RgbImage::from_raw(format.width, format.height, colours).expect("a weight for each pixel")
     };
-    units.iter().map(portrait).collect()
+    units.iter().map(unit_view).collect()
 }
 
 fn responses(
-    Experiment { look, plane, .. }: &Experiment,
+    Experiment { evaluation, projection, .. }: &Experiment,
     units: &[(usize, usize)],
     frame: Rect,
     theme: Theme,
 ) -> Vec<RgbImage> {
-    let Some((plane, encoding)) = plane.as_ref().zip(look.data.encoding()) else { return Vec::new() };
-    let (slice, [x, y]) = (plane.slice(&look.network, encoding), plane.axes().map(|column| column.range));
+    let Some((projection, encoding)) = projection.as_ref().zip(evaluation.data.encoding()) else {
+        return Vec::new();
+    };
+    let (slice, [x, y]) =
+        (projection.slice(&evaluation.network, encoding), projection.axes().map(|column| column.range));
     let (width, height) = (2 * u32::from(frame.width.max(1)), 2 * u32::from(frame.height.max(1)));
     let share = |pixel: u32, pixels: u32| (f64::from(pixel) + 0.5) / f64::from(pixels);
     let points: Vec<_> = (0..width * height)
@@ -168,7 +171,7 @@ fn responses(
     let of_layer = |units: &[(usize, usize)]| {
         let blocks = slice.network.read_layer(units[0].0, &inputs, &rows, |_, outputs| outputs.to_owned());
         let is_output = units[0].0 + 1 == slice.network.layers.len();
-        let portrait = |&(_, unit): &(usize, usize)| {
+        let unit_view = |&(_, unit): &(usize, usize)| {
             let values: Vec<f32> = blocks.iter().flat_map(|block| block.column(unit)).copied().collect();
             let largest = values.iter().fold(1e-20, |largest: f32, value| largest.max(value.abs()));
             let strength = |value: f32| {
@@ -185,15 +188,15 @@ fn responses(
             )
             .expect("a value for each pixel")
         };
-        units.iter().map(portrait).collect::<Vec<_>>()
+        units.iter().map(unit_view).collect::<Vec<_>>()
     };
     units.chunk_by(|one, other| one.0 == other.0).flat_map(of_layer).collect()
 }
 
 /// A row for each input and a column for each unit. Of too many inputs, those with the largest weights.
-fn bars(look: &Look, units: &[(usize, usize)], area: Rect, theme: Theme, buffer: &mut Buffer) {
-    let layer: &Layer = &look.network.layers[0];
-    let (weights, names) = (layer.weights(), input_names(&look.data));
+fn bars(evaluation: &Evaluation, units: &[(usize, usize)], area: Rect, theme: Theme, buffer: &mut Buffer) {
+    let layer: &Layer = &evaluation.network.layers[0];
+    let (weights, names) = (layer.weights(), input_names(&evaluation.data));
     let largest_of = |input: usize| {
         units.iter().fold(0.0, |largest: f32, &(_, unit)| largest.max(weights[[unit, input]].abs()))
     };
@@ -219,7 +222,7 @@ fn bars(look: &Look, units: &[(usize, usize)], area: Rect, theme: Theme, buffer:
         usize::from(width.saturating_sub(2) / 2),
     );
     for (column, &unit) in units.iter().enumerate() {
-        Line::raw(clip(&unit_name(look, unit), usize::from(width) - 1))
+        Line::raw(clip(&unit_name(evaluation, unit), usize::from(width) - 1))
             .centered()
             .render(Rect::new(middle(column) - width / 2, area.y, width, 1), buffer);
     }

@@ -1,32 +1,35 @@
 //! The Dashboard's scatter of a table, with its legend and probe.
 
-use perceptui::model::{ModelKind, Verdict, cost};
+use perceptui::model::{ModelKind, Prediction, cost};
 use perceptui::text::{brief, significant};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use crate::tui::app::{App, Experiment, Plane};
+use crate::tui::app::{App, Experiment, Projection};
 use crate::tui::widget::{Dot, Scatter, caption, clip, marker, panel};
 
 /// How sure the model is: a probability, or a perceptron's margin.
-pub fn sureness(kind: ModelKind, verdict: Verdict) -> String {
+pub fn confidence_text(kind: ModelKind, prediction: Prediction) -> String {
     match kind {
-        ModelKind::Perceptron => format!("margin {}", significant(verdict.confidence.into(), 2)),
-        _ => format!("{:.0}%", 100.0 * verdict.confidence),
+        ModelKind::Perceptron => format!("margin {}", significant(prediction.confidence.into(), 2)),
+        _ => format!("{:.0}%", 100.0 * prediction.confidence),
     }
 }
 
-pub fn draw(app: &App, experiment: &Experiment, plane: &Plane, area: Rect, buffer: &mut Buffer) {
-    let (theme, look) = (app.screen.theme, &experiment.look);
-    let (data, kind, [x, y]) = (&look.data, look.network.kind, plane.axes());
+pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: Rect, buffer: &mut Buffer) {
+    let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
+    let (data, kind, [x, y]) = (&evaluation.data, evaluation.network.kind, projection.axes());
     let Some(encoding) = data.encoding() else { return };
     let room = usize::from(area.width) - 4;
     let mut block = panel(theme, clip(&format!("{} by {}", y.name, x.name), room));
     if !encoding.is_plane() {
-        let held: Vec<String> =
-            plane.others().take(8).map(|(name, value)| format!(", {name} {}", brief(value, 3))).collect();
+        let held: Vec<String> = projection
+            .others()
+            .take(8)
+            .map(|(name, value)| format!(", {name} {}", brief(value, 3)))
+            .collect();
         let text = format!("a slice: the other columns at their means{}", held.concat());
         block = block.title_bottom(caption(Line::styled(clip(&text, room), theme.muted())));
     }
@@ -37,7 +40,7 @@ pub fn draw(app: &App, experiment: &Experiment, plane: &Plane, area: Rect, buffe
     block.render(area, buffer);
     ratatui::text::Text::from(lines).centered().render(key, buffer);
 
-    let slice = plane.slice(&look.network, encoding);
+    let slice = projection.slice(&evaluation.network, encoding);
     let classify = |points: &[[f64; 2]]| {
         let (inputs, rows) = slice.inputs(points);
         slice.network.map_scores(&inputs, &rows, |scores| cost::class(kind, scores))
@@ -48,29 +51,30 @@ pub fn draw(app: &App, experiment: &Experiment, plane: &Plane, area: Rect, buffe
         .and_then(|live| live.snapshot.update.as_ref())
         .map_or(&[][..], |update| &update.samples);
     let lit: foldhash::HashSet<u32> = lit.iter().copied().collect();
-    let dot = |(place, (&sample, verdict)): (usize, (&u32, &Verdict))| {
+    let dot = |(place, (&sample, prediction)): (usize, (&u32, &Prediction))| {
         let class = data.labels[sample as usize];
         Dot {
             at: [x.values[place], y.values[place]],
             class: class as usize,
-            is_wrong: verdict.class != class,
+            is_wrong: prediction.class != class,
             is_lit: lit.contains(&sample),
         }
     };
-    let dots = look.shown.iter().zip(&look.of_shown.verdicts).enumerate().map(dot).collect();
-    let probe = plane.probe.map(|at| {
+    let dots = evaluation.shown.iter().zip(&evaluation.of_shown.predictions).enumerate().map(dot).collect();
+    let probe = projection.probe.map(|at| {
         let (inputs, rows) = slice.inputs(&[at]);
-        let verdict = slice.network.verdicts(&inputs, &rows)[0];
-        let words = format!("{} {}", data.classes[verdict.class as usize], sureness(kind, verdict));
+        let prediction = slice.network.predictions(&inputs, &rows)[0];
+        let words =
+            format!("{} {}", data.classes[prediction.class as usize], confidence_text(kind, prediction));
         let [x, y] = at.map(|value| brief(value, 5));
         let reading = Line::styled(
             clip(&format!("★ at {x}, {y}: predicted {words}"), room),
-            theme.class(verdict.class as usize),
+            theme.class(prediction.class as usize),
         );
         let top = Rect { height: 1, ..key };
         ratatui::widgets::Clear.render(top, buffer);
         reading.centered().render(top, buffer);
-        (at, verdict.class as usize, words)
+        (at, prediction.class as usize, words)
     });
     Scatter { ranges: [x.range, y.range], dots, classify: &classify, probe, theme }.render(plot, buffer);
 }
@@ -83,11 +87,13 @@ fn legend(app: &App, experiment: &Experiment, width: usize) -> Vec<Line<'static>
     };
     let signs = [Span::styled(" ✗ wrong ", theme.muted()), Span::styled(" ─ boundary ", theme.muted())];
     let mut lines = vec![Line::default()];
-    for (place, span) in experiment.look.data.classes.iter().enumerate().map(class).chain(signs).enumerate() {
+    for (place, span) in
+        experiment.evaluation.data.classes.iter().enumerate().map(class).chain(signs).enumerate()
+    {
         let is_full = lines[lines.len() - 1].width() + span.width() > width + 2;
         match (is_full, lines.len()) {
             // The boundary speaks for itself, and is not worth a line.
-            (true, _) if place > experiment.look.data.classes.len() => {}
+            (true, _) if place > experiment.evaluation.data.classes.len() => {}
             (true, 2..) => break,
             (true, _) => lines.push(span.into()),
             (false, count) => lines[count - 1].push_span(span),

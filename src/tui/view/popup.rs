@@ -21,7 +21,7 @@ const MOST_CHOICES: usize = 12;
 
 pub fn draw(app: &App, body: Rect, buffer: &mut Buffer) {
     let (theme, width) = (app.screen.theme, WIDTH.min(usize::from(body.width) - 4));
-    if let Some(loading) = app.loading.iter().find(|loading| !loading.plan.is_demo) {
+    if let Some(loading) = app.loading.iter().find(|loading| !loading.request.is_demo) {
         progress(app, loading.stage().as_ref(), "esc cancels", body, buffer);
     }
     let sentences = |all: &[String]| all.iter().flat_map(|text| wrap(text, width, Style::new())).collect();

@@ -13,13 +13,13 @@ use crate::tui::terminal::Placement;
 use crate::tui::widget::{Matrix, caption, clip, panel};
 
 pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) -> Vec<Placement> {
-    let Experiment { review, look, .. } = experiment;
-    let grid = geometry::review_grid(&app.screen, &look.data);
+    let Experiment { review, evaluation, .. } = experiment;
+    let grid = geometry::review_grid(&app.screen, &evaluation.data);
     let first = if review.is_enlarged { review.cursor } else { review.cursor / grid.page() * grid.page() };
     let count = if review.is_enlarged { 1 } else { grid.page() };
     let entries: Vec<Entry> =
-        (first..first + count).map_while(|position| review.entry(look, position)).collect();
-    match (&review.judging, review.matrix, look.data.picture_format()) {
+        (first..first + count).map_while(|position| review.entry(evaluation, position)).collect();
+    match (&review.judging, review.matrix, evaluation.data.picture_format()) {
         (Some(job), ..) => popup::progress(app, job.stage().as_ref(), "t goes back", area, buffer),
         (_, Some(cursor), _) => matrix(app, experiment, cursor, area, buffer),
         _ if entries.is_empty() => {
@@ -37,12 +37,13 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
 
 fn matrix(
     app: &App,
-    Experiment { review, look, .. }: &Experiment,
+    Experiment { review, evaluation, .. }: &Experiment,
     (truth, answer): (usize, usize),
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let (theme, confusion, classes) = (app.screen.theme, review.confusion(look), &look.data.classes);
+    let (theme, confusion, classes) =
+        (app.screen.theme, review.confusion(evaluation), &evaluation.data.classes);
     let reading = format!(
         "true {}, predicted {}: {} of {}",
         clip(&classes[truth], 24),
@@ -59,8 +60,8 @@ fn matrix(
 }
 
 /// For the header.
-pub fn summary(app: &App, Experiment { review, look, .. }: &Experiment) -> Vec<String> {
-    let (data, confusion) = (&look.data, review.confusion(look));
+pub fn summary(app: &App, Experiment { review, evaluation, .. }: &Experiment) -> Vec<String> {
+    let (data, confusion) = (&evaluation.data, review.confusion(evaluation));
     let samples = review.samples(data);
     let score = match confusion.samples() {
         _ if data.labels_of(samples).iter().all(|&label| label == UNLABELLED) => {
@@ -85,7 +86,7 @@ pub fn summary(app: &App, Experiment { review, look, .. }: &Experiment) -> Vec<S
 }
 
 /// For the status line: which set this is, and in what order.
-pub fn remark(Experiment { review, look, live, .. }: &Experiment) -> Option<String> {
+pub fn remark(Experiment { review, evaluation, live, .. }: &Experiment) -> Option<String> {
     let order = match review.sort {
         Sort::Number => "by number",
         Sort::Worst if review.shows_training => "most suspect label first",
@@ -98,10 +99,12 @@ pub fn remark(Experiment { review, look, live, .. }: &Experiment) -> Option<Stri
         (false, None) => "saved model",
     };
     let view = if review.shows_model_view { " · as the model sees it" } else { "" };
-    let (now, before) =
-        (review.confusion(look), look.uncorrected_accuracy.or(look.test.confusion.accuracy()));
-    let is_changed =
-        !review.shows_training && (look.uncorrected_accuracy.is_some() || now != look.test.confusion);
+    let (now, before) = (
+        review.confusion(evaluation),
+        evaluation.uncorrected_accuracy.or(evaluation.test.confusion.accuracy()),
+    );
+    let is_changed = !review.shows_training
+        && (evaluation.uncorrected_accuracy.is_some() || now != evaluation.test.confusion);
     let changed = before.zip(now.accuracy()).filter(|_| is_changed);
     let changed = changed.map_or(String::new(), |(before, after)| {
         format!(" · {} before your changes, {} after", percent(before), percent(after))

@@ -8,14 +8,14 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Padding, Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::plot::sureness;
+use super::plot::confidence_text;
 use super::tiles;
 use crate::tui::app::{App, Entry, Experiment};
 use crate::tui::widget::{caption, clip, pad, panel};
 
 /// Each column but the label: its name, and this entry's cell.
 fn cells<'a>(experiment: &'a Experiment, entry: &Entry) -> impl Iterator<Item = (&'a str, String)> + use<'a> {
-    let data = &experiment.look.data;
+    let data = &experiment.evaluation.data;
     let found = data.samples.table_row(entry.sample).zip(data.encoding());
     found.into_iter().flat_map(|((table, row), encoding)| {
         let label = table.matching(&encoding.heading, encoding.label);
@@ -57,7 +57,7 @@ pub fn list(
     buffer: &mut Buffer,
 ) {
     const MOST_COLUMNS: usize = 40;
-    let (theme, look) = (app.screen.theme, &experiment.look);
+    let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
     let names = ["#", "row", "  predicted", "", "true"]
         .into_iter()
         .chain(cells(experiment, &entries[0]).take(MOST_COLUMNS).map(|(name, _)| name));
@@ -66,9 +66,9 @@ pub fn list(
         let (sign, style) = tiles::sign(entry, theme);
         let own = [
             (entry.number.to_string(), theme.muted()),
-            (look.data.samples.name(entry.sample), theme.muted()),
-            (format!("{sign} {}", look.data.classes[entry.verdict.class as usize]), style),
-            (sureness(experiment.review.judge(look), entry.verdict), theme.muted()),
+            (evaluation.data.samples.name(entry.sample), theme.muted()),
+            (format!("{sign} {}", evaluation.data.classes[entry.prediction.class as usize]), style),
+            (confidence_text(experiment.review.judge(evaluation), entry.prediction), theme.muted()),
             (tiles::truth(entry, experiment), if entry.is_edited { theme.notice() } else { Style::new() }),
         ];
         own.into_iter()
@@ -102,14 +102,12 @@ pub fn enlarged(app: &App, experiment: &Experiment, entry: &Entry, area: Rect, b
         .chain(lines)
         .collect();
     let hidden = all.len().saturating_sub(height * columns);
-    let block =
-        panel(theme, format!("#{} · {}", entry.number, experiment.look.data.samples.name(entry.sample)))
-            .title_bottom(caption(if hidden > 0 {
-                format!("and {hidden} more columns")
-            } else {
-                String::new()
-            }))
-            .padding(Padding::horizontal(1));
+    let block = panel(
+        theme,
+        format!("#{} · {}", entry.number, experiment.evaluation.data.samples.name(entry.sample)),
+    )
+    .title_bottom(caption(if hidden > 0 { format!("and {hidden} more columns") } else { String::new() }))
+    .padding(Padding::horizontal(1));
     let card = area.centered(
         Constraint::Length((columns * WIDTH + 4) as u16),
         Constraint::Length(lines.len() as u16 + 2),

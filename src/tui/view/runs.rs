@@ -1,7 +1,7 @@
 //! Runs: the settings in which they differ, their figures, and their curves laid over each other.
 
 use perceptui::text::{cost, exact, percent};
-use perceptui::train::Knob;
+use perceptui::train::Hyperparameter;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -11,7 +11,7 @@ use ratatui::widgets::{Padding, Paragraph, Widget};
 use super::curves::Measure;
 use super::{chrome, rows};
 use crate::tui::app::{App, Experiment, Live};
-use crate::tui::widget::{Chart, Curve, Timeline, caption, panel};
+use crate::tui::widget::{Chart, Curve, TimeAxis, caption, panel};
 use crate::tui::worker::RunInfo;
 
 /// Everything that was set for a run, by name. A changed rate shows where it ended.
@@ -20,7 +20,7 @@ fn settings(run: &RunInfo) -> Vec<(&'static str, String)> {
     let mut all = state.settings.describe();
     all.retain(|(flag, _)| !["iterations", "init"].contains(flag));
     for (flag, value) in &mut all {
-        let knob = flag.parse::<Knob>().ok().filter(|&knob| {
+        let knob = flag.parse::<Hyperparameter>().ok().filter(|&knob| {
             state.changes.iter().any(|change| change.knob == knob && change.at <= state.position)
         });
         value.extend(knob.map(|knob| format!("→{}", exact(state.current(knob)))));
@@ -50,8 +50,8 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     buffer.set_style(Rect { y: inner.y + 1 + (marked - top) as u16, height: 1, ..inner }, theme.selected());
 
     let iterations = runs.iter().map(|run| run.state.settings.iterations).max().unwrap_or(1);
-    let timeline = Timeline { iterations, ..Timeline::default() };
-    let has_test = !experiment.look.data.test.is_empty();
+    let time_axis = TimeAxis { iterations, ..TimeAxis::default() };
+    let has_test = !experiment.evaluation.data.test.is_empty();
     let halves: [Rect; 2] = charts.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
     for ((measure, is_test), area) in
         [(Measure::Cost, false), (Measure::Error, has_test)].into_iter().zip(halves)
@@ -83,7 +83,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
         let title = format!("{}, {}", measure.name(app), if is_test { "test" } else { "training" });
         let block =
             panel(theme, title).title(caption(format!("─ run {}", runs[marked].number)).right_aligned());
-        Chart { curves, range: measure.range(app, &scaled), timeline: &timeline, theme }
+        Chart { curves, range: measure.range(app, &scaled), time_axis: &time_axis, theme }
             .render(block.inner(area), buffer);
         block.render(area, buffer);
     }
@@ -105,7 +105,7 @@ fn cells(app: &App, live: &Live) -> Vec<Vec<(String, Style)>> {
         names.extend(["model", "rate"]);
     }
     let finished = snapshot.runs.iter().filter(|run| run.state.is_finished() && snapshot.runs.len() > 1);
-    let best = finished.rev().max_by_key(|run| run.merit).map(|run| run.number);
+    let best = finished.rev().max_by_key(|run| run.rank_key).map(|run| run.number);
     let row = |(place, run): (usize, &std::sync::Arc<RunInfo>)| {
         let (state, is_current) = (&run.state, place == snapshot.current);
         let number = format!(

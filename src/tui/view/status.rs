@@ -2,7 +2,7 @@
 
 use perceptui::model::ModelKind;
 use perceptui::text::{counted, exact};
-use perceptui::train::{Advice, Knob, OPTIMISTIC};
+use perceptui::train::{Advice, Hyperparameter, OPTIMISTIC};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -28,7 +28,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
             Some((snapshot.save_failure.clone()?, theme.wrong()))
         }
         (_, Some((snapshot, state))) if state.diverged && snapshot.cursor.is_none() => {
-            let rate = exact(state.current(Knob::Lr));
+            let rate = exact(state.current(Hyperparameter::Lr));
             Some((
                 format!("diverged at rate {rate}, keeping the last good weights: - tries a lower rate"),
                 theme.wrong(),
@@ -39,7 +39,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
             "S sweeps the rate and m tries another model; each run gets a row here".into(),
             theme.muted(),
         )),
-        (View::Runs, _) => (!experiment.look.data.test.is_empty() && run.is_some())
+        (View::Runs, _) => (!experiment.evaluation.data.test.is_empty() && run.is_some())
             .then(|| (OPTIMISTIC.into(), theme.muted())),
         _ => {
             let live = experiment.live.as_ref()?;
@@ -50,7 +50,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
 }
 
 fn advise(advice: Advice, experiment: &Experiment) -> String {
-    let (data, kind) = (&experiment.look.data, experiment.look.network.kind);
+    let (data, kind) = (&experiment.evaluation.data, experiment.evaluation.network.kind);
     let to_mlp = if kind.next() == ModelKind::Mlp { "m tries" } else { "m, twice, tries" };
     match advice {
         Advice::Memorised | Advice::Overfits if data.is_raw_photos() => {

@@ -8,9 +8,9 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{BorderType, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::plot::sureness;
+use super::plot::confidence_text;
 use super::say;
-use crate::tui::app::{App, Entry, Experiment, Sight};
+use crate::tui::app::{App, Entry, Experiment, ImageState};
 use crate::tui::terminal::{Images, Placement};
 use crate::tui::theme::Theme;
 use crate::tui::widget::{caption, clip, panel, picture};
@@ -18,7 +18,7 @@ use crate::tui::widget::{caption, clip, panel, picture};
 /// The sign for right, wrong or not known, and its colour.
 pub fn sign(entry: &Entry, theme: Theme) -> (char, Style) {
     match entry.label {
-        Some(label) if label == entry.verdict.class => ('✓', theme.right()),
+        Some(label) if label == entry.prediction.class => ('✓', theme.right()),
         Some(_) => ('✗', theme.wrong()),
         None => ('?', theme.muted()),
     }
@@ -26,7 +26,7 @@ pub fn sign(entry: &Entry, theme: Theme) -> (char, Style) {
 
 /// The true label, or why there is none.
 pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
-    let data = &experiment.look.data;
+    let data = &experiment.evaluation.data;
     // Corrections that the run began with are in its labels already.
     let given = if data.spec.corrections.is_empty() {
         data.classes.get(data.labels[entry.sample as usize] as usize).cloned()
@@ -42,18 +42,18 @@ pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
 }
 
 pub fn labels(entry: &Entry, experiment: &Experiment, theme: Theme, width: usize) -> [Line<'static>; 2] {
-    let (look, (sign, style)) = (&experiment.look, sign(entry, theme));
-    let sureness = sureness(experiment.review.judge(look), entry.verdict);
-    let class = &look.data.classes[entry.verdict.class as usize];
+    let (evaluation, (sign, style)) = (&experiment.evaluation, sign(entry, theme));
+    let confidence_text = confidence_text(experiment.review.judge(evaluation), entry.prediction);
+    let class = &evaluation.data.classes[entry.prediction.class as usize];
     // Where there is no room for both, a margin goes down to the second line.
-    let is_below = class.width().min(8) + sureness.len() + 13 > width;
+    let is_below = class.width().min(8) + confidence_text.len() + 13 > width;
     let (first, second) = if is_below {
-        (String::new(), format!(" {sureness}"))
+        (String::new(), format!(" {confidence_text}"))
     } else {
-        (format!(" {sureness}"), String::new())
+        (format!(" {confidence_text}"), String::new())
     };
     let predicted = clip(class, width.saturating_sub(12 + first.len()));
-    let is_known = entry.label.is_some() || look.data.labels[entry.sample as usize] != UNLABELLED;
+    let is_known = entry.label.is_some() || evaluation.data.labels[entry.sample as usize] != UNLABELLED;
     let truth = clip(&truth(entry, experiment), width.saturating_sub(7 + second.len()));
     let truth = Span::styled(
         truth,
@@ -85,7 +85,7 @@ pub fn draw(
     cursor: usize,
     buffer: &mut Buffer,
 ) -> Vec<Placement> {
-    let (screen, data, review) = (&app.screen, &experiment.look.data, &experiment.review);
+    let (screen, data, review) = (&app.screen, &experiment.evaluation.data, &experiment.review);
     let theme = screen.theme;
     let images = if review.is_enlarged { screen.images } else { screen.grid_images };
     // Real pictures would show through anything drawn over them.
@@ -117,8 +117,8 @@ pub fn draw(
         };
         labels.render(Rect { x: words.x + indent, width: words.width - indent, ..words }, buffer);
 
-        match app.gallery.sight(data, entry.sample, review.is_enlarged, review.shows_model_view) {
-            Sight::Ready(picture) => {
+        match app.gallery.image(data, entry.sample, review.is_enlarged, review.shows_model_view) {
+            ImageState::Ready(picture) => {
                 let area = picture::fit(frame, picture.dimensions(), screen.cell);
                 match images {
                     Images::Blocks => picture::blocks(&picture, area, buffer),
@@ -126,8 +126,8 @@ pub fn draw(
                     _ => placements.extend((!area.is_empty()).then_some(Placement { area, picture, images })),
                 }
             }
-            Sight::Coming => is_complete = false,
-            Sight::Failed(why) => say(&why, theme.muted(), frame, buffer),
+            ImageState::Coming => is_complete = false,
+            ImageState::Failed(why) => say(&why, theme.muted(), frame, buffer),
         }
     }
     // A page is printed once, when all of it is there.

@@ -24,8 +24,8 @@ pub fn lines(
     update: &Update,
     width: usize,
 ) -> (String, Vec<Line<'static>>) {
-    let (data, Update { number, samples, before }) = (&experiment.look.data, update);
-    let (old, new) = (&before.layers[0], &experiment.look.network.layers[0]);
+    let (data, Update { number, samples, before }) = (&experiment.evaluation.data, update);
+    let (old, new) = (&before.layers[0], &experiment.evaluation.network.layers[0]);
     let figure = |value: f32| significant(value.into(), 3);
     let margin = width.saturating_sub(21).clamp(9, 14);
     let row = |name: &str, text: String| {

@@ -12,14 +12,14 @@ use crate::tui::theme::Theme;
 
 /// The horizontal axis that every curve of a run shares, and the moments marked on it.
 #[derive(Clone, Default)]
-pub struct Timeline {
+pub struct TimeAxis {
     pub iterations: u64,
     /// Where a setting was changed.
     pub changes: Vec<f64>,
     pub cursor: Option<u64>,
 }
 
-impl Timeline {
+impl TimeAxis {
     fn column(&self, iteration: f64, width: u16) -> u16 {
         ((iteration / self.iterations.max(1) as f64 * f64::from(width)) as u16).min(width.saturating_sub(1))
     }
@@ -50,18 +50,18 @@ pub struct Curve<'a> {
 pub struct Chart<'a> {
     pub curves: Vec<Curve<'a>>,
     pub range: Range,
-    pub timeline: &'a Timeline,
+    pub time_axis: &'a TimeAxis,
     pub theme: Theme,
 }
 
 impl Widget for Chart<'_> {
     fn render(self, area: Rect, buffer: &mut Buffer) {
-        let time = Range::iterations(self.timeline.iterations);
+        let time = Range::iterations(self.time_axis.iterations);
         let inner = axes::draw(buffer, area, [time, self.range], self.theme);
         let mut canvas = Canvas::new(inner);
         for Curve { points, style, is_dotted } in self.curves {
             let mut previous = None;
-            for point in points.iter().take_while(|point| point.iteration <= self.timeline.iterations) {
+            for point in points.iter().take_while(|point| point.iteration <= self.time_axis.iterations) {
                 let [low, high, last] = [point.low, point.high, point.value].map(|value| {
                     canvas.locate(time.share(point.iteration as f64), self.range.share(value.into()))
                 });
@@ -70,6 +70,6 @@ impl Widget for Chart<'_> {
             }
         }
         canvas.render(buffer);
-        self.timeline.mark(buffer, inner, self.theme);
+        self.time_axis.mark(buffer, inner, self.theme);
     }
 }

@@ -1,6 +1,6 @@
 //! A confusion matrix, which scrolls to keep its cursor in view.
 
-use perceptui::train::Confusion;
+use perceptui::train::ConfusionMatrix;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::text::Line;
@@ -13,7 +13,7 @@ use crate::tui::theme::Theme;
 const CORNER: &str = "true ↓";
 
 pub struct Matrix<'a> {
-    pub confusion: &'a Confusion,
+    pub confusion: &'a ConfusionMatrix,
     pub classes: &'a [String],
     pub cursor: Option<(usize, usize)>,
     pub theme: Theme,

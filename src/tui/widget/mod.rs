@@ -14,7 +14,7 @@ use ratatui::widgets::{Block, BorderType};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub use self::axes::Range;
-pub use self::chart::{Chart, Curve, Timeline};
+pub use self::chart::{Chart, Curve, TimeAxis};
 pub use self::matrix::Matrix;
 pub use self::scatter::{Dot, Scatter, marker};
 pub use self::sparkline::Sparkline;

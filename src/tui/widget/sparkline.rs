@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::widgets::{self, Widget};
 
 use super::canvas::Canvas;
-use super::{Range, Timeline};
+use super::{Range, TimeAxis};
 use crate::tui::theme::Theme;
 
 pub struct Sparkline<'a> {
@@ -15,7 +15,7 @@ pub struct Sparkline<'a> {
     /// The run before, drawn faintly where the bars leave room.
     pub earlier: &'a [Point],
     pub range: Range,
-    pub timeline: &'a Timeline,
+    pub time_axis: &'a TimeAxis,
     pub style: Style,
     pub theme: Theme,
 }
@@ -23,7 +23,7 @@ pub struct Sparkline<'a> {
 impl Sparkline<'_> {
     /// For each of `count` columns that the run has reached, its highest value as a share of the range.
     fn heights(&self, points: &[Point], count: usize) -> Vec<f64> {
-        let reach = |column: usize| column as f64 * self.timeline.iterations as f64 / count as f64;
+        let reach = |column: usize| column as f64 * self.time_axis.iterations as f64 / count as f64;
         let height = |column: usize| {
             let rest = &points[points.partition_point(|point| point.iteration as f64 <= reach(column))..];
             let within = rest.iter().skip(1).take_while(|point| point.iteration as f64 <= reach(column + 1));
@@ -55,6 +55,6 @@ impl Widget for Sparkline<'_> {
         for position in area.positions().filter(|&position| own[position].symbol() != " ") {
             buffer[position] = own[position].clone();
         }
-        self.timeline.mark(buffer, area, self.theme);
+        self.time_axis.mark(buffer, area, self.theme);
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use perceptui::ladder;
 use perceptui::text::exact;
-use perceptui::train::{Knob, Settings, Trainer};
+use perceptui::train::{Hyperparameter, Settings, Trainer};
 
 use super::session::{Goal, Rewind, Sweep};
 use super::{Pace, Session};
@@ -18,7 +18,7 @@ pub enum Command {
     Pace(Pace),
     StepIteration,
     StepUpdate,
-    Turn(Knob, f64),
+    Turn(Hyperparameter, f64),
     Iterations(u64),
     /// A new run on the same data, from its first weights.
     Start(Settings),
@@ -71,8 +71,8 @@ impl Session {
             Turn(knob, value) => self.turn(knob, value),
             Command::Iterations(iterations) => self.set_iterations(iterations),
             Command::Start(settings) => {
-                let course = self.viewed().course().clone();
-                self.start(Trainer::new(&course, settings, Vec::new()));
+                let training = self.viewed().training().clone();
+                self.start(Trainer::new(&training, settings, Vec::new()));
             }
             Command::Adopt(trainer) => self.start(*trainer),
             Command::Seek { forward } => self.seek(forward),
@@ -87,12 +87,12 @@ impl Session {
     fn branch(&mut self) {
         let Some(Rewind { mut trainer, iteration, .. }) = self.rewind.take() else { return };
         self.put_away();
-        let mut timeline = std::mem::take(&mut self.timeline);
-        timeline.cut(iteration);
+        let mut checkpoints = std::mem::take(&mut self.checkpoints);
+        checkpoints.cut(iteration);
         trainer.inherit(&self.run().trainer.state().history);
         let parent = self.run().info.number;
         self.begin(trainer, Some(parent));
-        self.timeline = timeline;
+        self.checkpoints = checkpoints;
     }
 
     fn start(&mut self, trainer: Trainer) {
@@ -110,7 +110,7 @@ impl Session {
         let pending = if let Some(Goal::Iteration(iteration)) = self.goal { iteration } else { 0 };
         let trainer = &mut self.run().trainer;
         if !trainer.state().is_running() {
-            return self.tell("the run has ended: r restarts it");
+            return self.notify("the run has ended: r restarts it");
         }
         self.goal = Some(if is_update {
             Goal::Update {
@@ -123,7 +123,7 @@ impl Session {
         });
     }
 
-    fn turn(&mut self, knob: Knob, value: f64) {
+    fn turn(&mut self, knob: Hyperparameter, value: f64) {
         if self.viewed().state().is_learning() {
             self.sweep = None;
             let is_branch = self.rewind.is_some();
@@ -134,26 +134,26 @@ impl Session {
             } else {
                 self.run().trainer.turn(knob, value);
             }
-            self.run().keeper.is_enabled = self.saves;
+            self.run().checkpointer.is_enabled = self.saves;
             if is_branch {
                 let iteration = self.viewed().state().position.iteration;
-                self.tell(format!("a new run branches off after iteration {iteration}"));
+                self.notify(format!("a new run branches off after iteration {iteration}"));
             }
             return;
         }
-        let (mut settings, course) =
-            (self.viewed().state().current_settings(), self.viewed().course().clone());
+        let (mut settings, training) =
+            (self.viewed().state().current_settings(), self.viewed().training().clone());
         *settings.knob(knob) = value;
-        self.start(Trainer::new(&course, settings, Vec::new()));
-        let what = if knob == Knob::Lr { "rate" } else { "L2" };
-        self.tell(format!("a new run from the same first weights, with {what} {}", exact(value)));
+        self.start(Trainer::new(&training, settings, Vec::new()));
+        let what = if knob == Hyperparameter::Lr { "rate" } else { "L2" };
+        self.notify(format!("a new run from the same first weights, with {what} {}", exact(value)));
     }
 
     fn set_iterations(&mut self, iterations: u64) {
         let saves = self.saves;
         let run = self.run();
         let was_running = run.trainer.state().is_running();
-        run.keeper.is_enabled = saves;
+        run.checkpointer.is_enabled = saves;
         run.trainer.set_iterations(iterations);
         let (is_running, iterations) =
             (run.trainer.state().is_running(), run.trainer.state().settings.iterations);
@@ -178,33 +178,35 @@ impl Session {
             } else {
                 "this is the newest point: ← goes back"
             };
-            return self.tell(message);
+            return self.notify(message);
         }
         if iteration == from {
-            return self.tell("this is the start of the run");
+            return self.notify("this is the start of the run");
         }
         (self.paused, self.goal, self.sweep) = (true, None, None);
-        let nearest = self.timeline.start_for(iteration);
+        let nearest = self.checkpoints.start_for(iteration);
         let on_the_way =
             |trainer: &Trainer| (nearest..=iteration).contains(&trainer.state().position.shown());
         let trainer = self.rewind.take().map(|rewind| rewind.trainer).filter(on_the_way);
-        match trainer.map_or_else(|| self.timeline.replay(&self.runs[self.current].trainer, iteration), Ok) {
+        match trainer.map_or_else(|| self.checkpoints.replay(&self.runs[self.current].trainer, iteration), Ok)
+        {
             Ok(trainer) => self.rewind = Some(Rewind { iteration, trainer, deferred: Vec::new() }),
-            Err(cause) => self.tell(cause.to_string()),
+            Err(cause) => self.notify(cause.to_string()),
         }
     }
 
     fn toggle_sweep(&mut self) {
         if self.sweep.take().is_some() {
             self.paused = true;
-            return self.tell("the sweep is stopped");
+            return self.notify("the sweep is stopped");
         }
-        let (settings, course) = (self.viewed().state().current_settings(), self.viewed().course().clone());
+        let (settings, training) =
+            (self.viewed().state().current_settings(), self.viewed().training().clone());
         let lowest = (0..SWEPT_BELOW).fold(settings.rate, |rate, _| ladder::step(rate, false));
         let rates =
             std::iter::successors(Some(lowest), |&rate| Some(ladder::step(rate, true))).take(SWEPT_RATES);
         let waiting = rates.skip(1).map(|rate| Settings { rate, ..settings.clone() }).collect();
-        self.start(Trainer::new(&course, Settings { rate: lowest, ..settings }, Vec::new()));
+        self.start(Trainer::new(&training, Settings { rate: lowest, ..settings }, Vec::new()));
         self.paused = false;
         let first = self.run().info.number;
         self.sweep = Some(Sweep { waiting, first });

@@ -18,7 +18,7 @@ use perceptui::store::Summary;
 pub use self::commands::Command;
 pub use self::pace::Pace;
 pub use self::session::Session;
-pub use self::snapshot::{Controls, Look, RunInfo, Snapshot, Update};
+pub use self::snapshot::{Controls, Evaluation, RunInfo, Snapshot, Update};
 use super::event::Events;
 
 pub struct Worker {

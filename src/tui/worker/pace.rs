@@ -36,7 +36,7 @@ impl fmt::Display for Pace {
 /// How far along its schedule a run is, in seconds at the usual pace.
 fn scheduled(trainer: &Trainer) -> f64 {
     let state = trainer.state();
-    let share = state.position.elapsed(trainer.course().samples()) / state.settings.iterations as f64;
+    let share = state.position.elapsed(trainer.training().samples()) / state.settings.iterations as f64;
     if state.settings.model != ModelKind::Perceptron {
         return SECONDS * share;
     }

@@ -32,19 +32,19 @@ impl Session {
     /// Writes the viewed weights as a model, and says how that went.
     pub(super) fn write(&mut self, path: &Path) {
         let (trainer, mark) = (self.viewed(), self.mark());
-        let (state, data) = (trainer.state(), &trainer.course().data);
+        let (state, data) = (trainer.state(), &trainer.training().data);
         if state.diverged {
-            return self.tell("a run that diverged is not written: - tries a lower rate");
+            return self.notify("a run that diverged is not written: - tries a lower rate");
         }
         let report = format!("wrote {} at iteration {}", path.display(), state.position.shown());
         if let Err(cause) = Model::new(trainer.network(), state, data).write(path) {
-            return self.tell(cause.to_string());
+            return self.notify(cause.to_string());
         }
         match &mut self.out {
             Some((out, written)) if out == path => *written = Some(mark),
             _ => self.remarks.push(report.clone()),
         }
-        self.tell(report);
+        self.notify(report);
     }
 
     /// Saves the current run, and says how things were left.
@@ -53,8 +53,8 @@ impl Session {
         // Before the summary's figures, which take a while on large data.
         self.save();
         self.deliver();
-        let Run { trainer, mut keeper, info } = self.runs.remove(self.current);
-        let mut summary = Summary::conclude(trainer, &mut keeper);
+        let Run { trainer, mut checkpointer, info } = self.runs.remove(self.current);
+        let mut summary = Summary::conclude(trainer, &mut checkpointer);
         if let Some((path, written)) = self.out {
             let is_current = written == Some((info.number, summary.state.position));
             match written {
@@ -66,7 +66,7 @@ impl Session {
                 _ => summary.out = Some((path, is_current)),
             }
         }
-        let others: Vec<&str> = self.runs.iter().filter_map(|run| run.keeper.name()).collect();
+        let others: Vec<&str> = self.runs.iter().filter_map(|run| run.checkpointer.name()).collect();
         if !others.is_empty() {
             self.remarks.push(format!("also saved: {}", perceptui::text::some_of(others, 12)));
         }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use perceptui::model::Network;
-use perceptui::store::Keeper;
-use perceptui::train::{Position, Reach, Settings, Timeline, Trainer};
+use perceptui::store::Checkpointer;
+use perceptui::train::{Checkpoints, Position, Settings, StepSize, Trainer};
 
 use super::pace::Schedule;
 use super::run::Run;
-use super::{Command, Look, Pace, Update};
+use super::{Command, Evaluation, Pace, Update};
 
 /// How long the worker goes without looking for commands.
 const SLICE: Duration = Duration::from_millis(8);
@@ -45,7 +45,7 @@ pub struct Session {
     pub(super) paused: bool,
     pub(super) pace: Pace,
     pub(super) schedule: Schedule,
-    pub(super) timeline: Timeline,
+    pub(super) checkpoints: Checkpoints,
     pub(super) rewind: Option<Rewind>,
     pub(super) goal: Option<Goal>,
     pub(super) update: Option<Arc<Update>>,
@@ -56,7 +56,7 @@ pub struct Session {
     /// Where `--out` wants the model, and the run and place that was last written there.
     pub(super) out: Option<(PathBuf, Option<(usize, Position)>)>,
     /// The newest look, the run and place it is of, and when there will be time for another.
-    pub(super) look: Option<(Arc<Look>, (usize, Position), Instant)>,
+    pub(super) evaluation: Option<(Arc<Evaluation>, (usize, Position), Instant)>,
     pub(super) message: (u64, String),
     pub(super) save_failure: Option<String>,
     pub(super) remarks: Vec<String>,
@@ -65,17 +65,17 @@ pub struct Session {
 impl Session {
     pub fn new(
         trainer: Trainer,
-        keeper: Keeper,
+        checkpointer: Checkpointer,
         out: Option<PathBuf>,
         (paused, saves): (bool, bool),
     ) -> Self {
         Self {
-            runs: vec![Run::new(1, None, trainer, keeper.for_model_at(out.as_deref()))],
+            runs: vec![Run::new(1, None, trainer, checkpointer.for_model_at(out.as_deref()))],
             current: 0,
             paused,
             pace: Pace::USUAL,
             schedule: Schedule::default(),
-            timeline: Timeline::default(),
+            checkpoints: Checkpoints::default(),
             rewind: None,
             goal: None,
             update: None,
@@ -84,7 +84,7 @@ impl Session {
             commands_obeyed: 0,
             has_news: true,
             out: out.map(|path| (path, None)),
-            look: None,
+            evaluation: None,
             message: (0, String::new()),
             save_failure: None,
             remarks: Vec::new(),
@@ -100,7 +100,7 @@ impl Session {
         self.rewind.as_ref().map_or(&self.runs[self.current].trainer, |rewind| &rewind.trainer)
     }
 
-    pub(super) fn tell(&mut self, message: impl Into<String>) {
+    pub(super) fn notify(&mut self, message: impl Into<String>) {
         self.message = (self.message.0 + 1, message.into());
     }
 
@@ -145,7 +145,7 @@ impl Session {
             }
             self.has_news = true;
             if let Some(rewind) = &mut self.rewind {
-                rewind.trainer.step(Reach::Stretch);
+                rewind.trainer.step(StepSize::Chunk);
                 if !self.is_replaying() {
                     self.obey_deferred();
                 }
@@ -161,7 +161,7 @@ impl Session {
         // After its first few hundred, a perceptron's updates come too fast to be seen one by one.
         let is_watched =
             (is_paced && run.trainer.state().updates < 500) || matches!(self.goal, Some(Goal::Update { .. }));
-        run.step(if is_watched { Reach::Update } else { Reach::Stretch }, &mut self.timeline);
+        run.step(if is_watched { StepSize::Update } else { StepSize::Chunk }, &mut self.checkpoints);
         let state = run.trainer.state();
         match self.goal.take() {
             Some(Goal::Update { updates, batch, before }) if state.updates > updates => {
@@ -169,14 +169,14 @@ impl Session {
                 self.update = Some(Arc::new(Update { number: state.updates, samples, before }));
             }
             Some(Goal::Update { .. }) if !state.is_learning() => {
-                self.tell("no update: every sample is classified correctly");
+                self.notify("no update: every sample is classified correctly");
             }
             Some(Goal::Iteration(iteration)) if state.position.iteration >= iteration => {}
             unreached => self.goal = unreached,
         }
         if !self.viewed().state().is_running() {
             self.ended();
-        } else if self.run().keeper.is_due() {
+        } else if self.run().checkpointer.is_due() {
             self.save();
         }
     }
@@ -187,12 +187,12 @@ impl Session {
         self.put_away();
         let Some(sweep) = &mut self.sweep else { return self.deliver() };
         if let Some(settings) = sweep.waiting.pop_front() {
-            let course = self.viewed().course().clone();
-            return self.begin(Trainer::new(&course, settings, Vec::new()), None);
+            let training = self.viewed().training().clone();
+            return self.begin(Trainer::new(&training, settings, Vec::new()), None);
         }
         let first = sweep.first;
         let swept = (0..self.runs.len()).filter(|&place| self.runs[place].info.number >= first);
-        let best = swept.rev().max_by_key(|&place| self.runs[place].info.merit).unwrap_or(self.current);
+        let best = swept.rev().max_by_key(|&place| self.runs[place].info.rank_key).unwrap_or(self.current);
         self.sweep = None;
         self.switch_to(best);
         self.deliver();
@@ -201,8 +201,8 @@ impl Session {
     /// Gives the current run its exact figures, and saves it.
     pub(super) fn put_away(&mut self) {
         self.rewind = None;
-        let look = self.look(true);
-        self.run().describe(Some(&look));
+        let evaluation = self.evaluation(true);
+        self.run().describe(Some(&evaluation));
         self.save();
     }
 
@@ -212,7 +212,8 @@ impl Session {
     }
 
     pub(super) fn switch_to(&mut self, place: usize) {
-        (self.current, self.timeline, self.goal, self.update) = (place, Timeline::default(), None, None);
+        (self.current, self.checkpoints, self.goal, self.update) =
+            (place, Checkpoints::default(), None, None);
         self.schedule.restart();
     }
 
@@ -223,7 +224,7 @@ impl Session {
         let (before, state) = (self.viewed().state(), trainer.state());
         let is_repeated = before.settings == state.settings
             && before.changes == state.changes
-            && Arc::ptr_eq(self.viewed().course(), trainer.course());
+            && Arc::ptr_eq(self.viewed().training(), trainer.training());
         let parent = if is_repeated || (before.position == Position::default() && !before.diverged) {
             self.runs.remove(self.current).info.parent
         } else {
@@ -232,12 +233,12 @@ impl Session {
         let bytes = |run: &Run| 3 * run.trainer.state().bytes();
         while self.runs.len() >= MOST_RUNS || self.runs.iter().skip(1).map(bytes).sum::<usize>() > MOST_BYTES
         {
-            let worst = (0..self.runs.len()).min_by_key(|&place| self.runs[place].info.merit).unwrap_or(0);
+            let worst = (0..self.runs.len()).min_by_key(|&place| self.runs[place].info.rank_key).unwrap_or(0);
             self.runs.remove(worst);
         }
         let unwritten = self.out.as_ref().filter(|(_, written)| written.is_none());
-        let keeper = Keeper::new(self.saves).for_model_at(unwritten.map(|(path, _)| &**path));
-        self.runs.push(Run::new(number, parent, trainer, keeper));
+        let checkpointer = Checkpointer::new(self.saves).for_model_at(unwritten.map(|(path, _)| &**path));
+        self.runs.push(Run::new(number, parent, trainer, checkpointer));
         self.switch_to(self.runs.len() - 1);
     }
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use perceptui::data::Dataset;
-use perceptui::model::{Network, Tally};
-use perceptui::train::{Advice, Assessment, Merit, Outcome, State};
+use perceptui::model::{LossStats, Network};
+use perceptui::train::{Advice, Assessment, Outcome, RankKey, State};
 
 use super::Pace;
 
@@ -23,23 +23,23 @@ pub struct Controls {
 
 /// Some weights, and what they make of the data.
 #[derive(Debug)]
-pub struct Look {
+pub struct Evaluation {
     pub data: Arc<Dataset>,
     pub network: Network,
     /// All of a small training set, or some of a large one.
     pub shown: Vec<u32>,
     pub of_shown: Assessment,
     /// Of the whole training set, if there was time.
-    pub train: Option<Tally>,
+    pub train: Option<LossStats>,
     pub test: Assessment,
     /// Of a paused or rewound run, whose test curve may have no point here.
-    pub test_tally: Option<Tally>,
+    pub test_stats: Option<LossStats>,
     /// The test accuracy under the labels in the user's files, if corrections changed any.
     pub uncorrected_accuracy: Option<f64>,
 }
 
-impl Look {
-    pub fn new(data: &Arc<Dataset>, network: Network, whole: Option<(Tally, Assessment)>) -> Self {
+impl Evaluation {
+    pub fn new(data: &Arc<Dataset>, network: Network, whole: Option<(LossStats, Assessment)>) -> Self {
         let shown: Vec<u32> =
             data.train.iter().copied().step_by(data.train.len().div_ceil(MOST_SHOWN).max(1)).collect();
         let of_shown = Assessment::of(&network, data, &shown);
@@ -56,12 +56,12 @@ impl Look {
             of_shown,
             train,
             test,
-            test_tally: None,
+            test_stats: None,
         }
     }
 
     pub fn train_accuracy(&self) -> f64 {
-        self.train.map(|tally| tally.accuracy()).or(self.of_shown.confusion.accuracy()).unwrap_or(0.0)
+        self.train.map(|stats| stats.accuracy()).or(self.of_shown.confusion.accuracy()).unwrap_or(0.0)
     }
 
     pub fn is_train_accuracy_exact(&self) -> bool {
@@ -80,7 +80,7 @@ pub struct RunInfo {
     pub state: State,
     pub train_accuracy: f64,
     pub test_accuracy: Option<f64>,
-    pub merit: Merit,
+    pub rank_key: RankKey,
 }
 
 /// The moment in the run that the user has gone back to.
@@ -89,7 +89,7 @@ pub struct Cursor {
     pub iteration: u64,
     /// How far the replay has come. The rest describes the cursor only once that is there.
     pub reached: u64,
-    pub pass: Option<Tally>,
+    pub pass: Option<LossStats>,
 }
 
 /// One update, for showing its arithmetic.
@@ -107,7 +107,7 @@ pub struct Snapshot {
     pub runs: Vec<Arc<RunInfo>>,
     /// The place in `runs` of the one that the keys steer.
     pub current: usize,
-    pub look: Arc<Look>,
+    pub evaluation: Arc<Evaluation>,
     pub cursor: Option<Cursor>,
     pub update: Option<Arc<Update>>,
     pub advice: Option<Advice>,

@@ -16,7 +16,7 @@ use safetensors::SafeTensors;
 use self::layers::Block;
 use crate::data::Progress;
 use crate::kernel;
-use crate::kernel::conv::{Conv, Plane, Shape};
+use crate::kernel::conv::{Conv, FeatureMap, Shape};
 use crate::{Error, Result};
 
 pub const SIDE: u32 = 224;
@@ -36,7 +36,7 @@ const POOLED: Shape = Shape { side: 3, ..LAST };
 pub const BATCH: usize = POOLED.side.pow(2);
 
 thread_local! {
-    static PLANES: RefCell<[Plane; 3]> = RefCell::default();
+    static MAPS: RefCell<[FeatureMap; 3]> = RefCell::default();
 }
 
 /// What all but the last layer make of a picture.
@@ -59,7 +59,7 @@ impl MobileNet {
 
     /// `picture` is [`SIDE`] pixels square.
     pub fn pool(&self, picture: &RgbImage) -> Pooled {
-        PLANES.with_borrow_mut(|[trunk, latest, spare]| {
+        MAPS.with_borrow_mut(|[trunk, latest, spare]| {
             let (mut trunk, mut latest, mut spare) = (trunk, latest, spare);
             normalise(picture, trunk);
             for block in &self.blocks {
@@ -86,7 +86,7 @@ impl MobileNet {
     /// The features of up to [`BATCH`] pictures.
     pub fn features(&self, pictures: &[Pooled]) -> Vec<Vec<f32>> {
         assert!(pictures.len() <= BATCH, "too many for one batch");
-        PLANES.with_borrow_mut(|[means, features, _]| {
+        MAPS.with_borrow_mut(|[means, features, _]| {
             let mut pixels = means.pixels(POOLED);
             pixels.fill(0.0);
             for (mut pixel, Pooled(mean)) in pixels.rows_mut().into_iter().zip(pictures) {
@@ -99,12 +99,12 @@ impl MobileNet {
     }
 }
 
-fn normalise(picture: &RgbImage, plane: &mut Plane) {
+fn normalise(picture: &RgbImage, map: &mut FeatureMap) {
     /// A run of whole pixels that is also a run of whole vectors.
     const RUN: usize = 3 * kernel::PAD;
     let scales: [f32; RUN] = std::array::from_fn(|place| 1.0 / (255.0 * COLOURS[place % 3].1));
     let shifts: [f32; RUN] = std::array::from_fn(|place| COLOURS[place % 3].0 / COLOURS[place % 3].1);
-    let mut pixels = plane.pixels(INPUT);
+    let mut pixels = map.pixels(INPUT);
     kernel::vectorised(
         #[inline(always)]
         || {

@@ -4,13 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
-use super::sample_space::Gram;
+use super::dual::Gram;
 use crate::data::{Dataset, Samples};
 use crate::kernel;
 use crate::model::{Inputs, consecutive};
 
 #[derive(Debug)]
-pub struct Course {
+pub struct TrainingData {
     pub data: Arc<Dataset>,
     /// The label of each training sample, in the training set's order.
     pub(super) labels: Vec<u32>,
@@ -19,7 +19,7 @@ pub struct Course {
     laid_out: OnceLock<Array2<f32>>,
 }
 
-impl Course {
+impl TrainingData {
     pub fn new(data: Dataset) -> Arc<Self> {
         Arc::new(Self {
             labels: data.labels_of(&data.train),
@@ -35,7 +35,7 @@ impl Course {
 }
 
 /// Rows are numbered by their place in the training set.
-impl Inputs for Course {
+impl Inputs for TrainingData {
     fn gather(&self, rows: &[u32], first: usize, out: ArrayViewMut2<f32>) {
         let train = &self.data.train[..];
         let samples: Vec<u32> = rows.iter().map(move |&row| train[row as usize]).collect();

@@ -14,11 +14,11 @@ const SPAN: usize = 1024;
 const BAND: usize = 48;
 
 /// Fills the first `right.nrows()` columns of `out`.
-pub fn dots(left: ArrayView2<f32>, right: ArrayView2<f32>, start: Start, out: ArrayViewMut2<f32>) {
-    pulp::Arch::new().dispatch(Dots { left, right, start, out });
+pub fn matmul_nt(left: ArrayView2<f32>, right: ArrayView2<f32>, start: Start, out: ArrayViewMut2<f32>) {
+    pulp::Arch::new().dispatch(MatmulNt { left, right, start, out });
 }
 
-pub(super) struct Dots<'a, 'b, 'c, 'd> {
+pub(super) struct MatmulNt<'a, 'b, 'c, 'd> {
     pub left: ArrayView2<'a, f32>,
     pub right: ArrayView2<'b, f32>,
     pub start: Start<'c>,
@@ -35,7 +35,7 @@ struct Corner {
     length: usize,
 }
 
-impl WithSimd for Dots<'_, '_, '_, '_> {
+impl WithSimd for MatmulNt<'_, '_, '_, '_> {
     type Output = ();
 
     #[inline(always)]

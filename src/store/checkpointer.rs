@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Model;
-use super::runs::{Record, Runs, Slot};
+use super::runs::{Record, RunLock, Runs};
 use crate::Result;
 use crate::data::Dataset;
 use crate::model::Network;
@@ -15,10 +15,10 @@ const FIRST_SAVE: Duration = Duration::from_secs(2);
 const INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
-pub struct Keeper {
+pub struct Checkpointer {
     pub is_enabled: bool,
     /// Claimed at the first save, so that a run that is never saved takes no name.
-    slot: Option<Slot>,
+    lock: Option<RunLock>,
     saved: Option<Mark>,
     next_try: Instant,
     /// Where the run's model is wanted, for `resume` to know.
@@ -32,9 +32,9 @@ fn mark(state: &State) -> Mark {
     (state.position, state.settings.iterations, state.changes.clone(), state.diverged)
 }
 
-impl Keeper {
+impl Checkpointer {
     pub fn new(is_enabled: bool) -> Self {
-        Self { is_enabled, slot: None, saved: None, next_try: Instant::now() + FIRST_SAVE, out: None }
+        Self { is_enabled, lock: None, saved: None, next_try: Instant::now() + FIRST_SAVE, out: None }
     }
 
     #[must_use]
@@ -43,13 +43,13 @@ impl Keeper {
     }
 
     /// For a run that was just read from `slot`.
-    pub fn resuming(slot: Slot, state: &State, is_enabled: bool) -> Self {
-        Self { slot: Some(slot), saved: Some(mark(state)), ..Self::new(is_enabled) }
+    pub fn resuming(lock: RunLock, state: &State, is_enabled: bool) -> Self {
+        Self { lock: Some(lock), saved: Some(mark(state)), ..Self::new(is_enabled) }
     }
 
     /// The run's name, once it has been saved.
     pub fn name(&self) -> Option<&str> {
-        self.slot.as_ref().filter(|_| self.saved.is_some()).map(|slot| slot.name.as_str())
+        self.lock.as_ref().filter(|_| self.saved.is_some()).map(|lock| lock.name.as_str())
     }
 
     /// Whether there is anything to save.
@@ -74,14 +74,14 @@ impl Keeper {
         if !self.is_behind(state) {
             return Ok(());
         }
-        let slot = match &mut self.slot {
-            Some(slot) => slot,
+        let lock = match &mut self.lock {
+            Some(lock) => lock,
             none => none.insert(Runs::of_user()?.claim(&data.name)?),
         };
         let (spec, out) = (data.spec.anchored(), self.out.clone().filter(|path| path.to_str().is_some()));
         // Each reads all of the data.
         let (model, fingerprint) = rayon::join(|| Model::new(network, state, data), || data.fingerprint());
-        slot.save(&model, &Record { spec, fingerprint, test_accuracy, out, state })?;
+        lock.save(&model, &Record { spec, fingerprint, test_accuracy, out, state })?;
         self.saved = Some(mark(state));
         Ok(())
     }

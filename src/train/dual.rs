@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
-use super::{Course, Optimizer, Settings};
+use super::{Optimizer, Settings, TrainingData};
 use crate::data::{Dataset, Samples, Scale};
 use crate::kernel::{self, Start, aligned_zeros};
 use crate::model::{Init, Inputs, Layer, Network, Order, Space};
@@ -73,7 +73,7 @@ fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
         bands.enumerate().collect::<Vec<_>>().into_par_iter().with_max_len(1).for_each(
             |(band, (out, lefts))| {
                 let columns = if is_symmetric { band * BAND + lefts.nrows() } else { right.len() };
-                kernel::dots(lefts, strip.slice(s![..columns, ..]), Start::Keep, out);
+                kernel::matmul_nt(lefts, strip.slice(s![..columns, ..]), Start::Keep, out);
             },
         );
     }
@@ -86,14 +86,14 @@ fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
 }
 
 /// One run's view of sample space.
-pub struct SampleSpace {
-    course: Arc<Course>,
+pub struct DualForm {
+    training: Arc<TrainingData>,
     /// `None` if the run starts from zeros.
-    origin: Option<Origin>,
+    initial: Option<InitialLayer>,
 }
 
 /// `W₀`, and `Z₀` for the training and the test set.
-struct Origin {
+struct InitialLayer {
     layer: Layer,
     scores: [Array2<f32>; 2],
 }
@@ -119,45 +119,45 @@ impl Inputs for Rows<'_> {
     }
 }
 
-impl SampleSpace {
+impl DualForm {
     /// Takes a run's first network, and leaves it with the same first layer in sample space.
-    pub fn enter(course: &Arc<Course>, network: &mut Network, init: Init) -> Self {
-        let (data, units) = (&course.data, network.layers[0].units());
+    pub fn enter(training: &Arc<TrainingData>, network: &mut Network, init: Init) -> Self {
+        let (data, units) = (&training.data, network.layers[0].units());
         let mut weights = Layer::zeros(
             units,
-            course.samples() + if init == Init::Zeros { 0 } else { units },
+            training.samples() + if init == Init::Zeros { 0 } else { units },
             Order::ByUnit,
         );
-        weights.weights_mut().slice_mut(s![.., course.samples()..]).diag_mut().fill(1.0);
+        weights.weights_mut().slice_mut(s![.., training.samples()..]).diag_mut().fill(1.0);
         let mut layer = std::mem::replace(&mut network.layers[0], weights);
         layer.bias_mut().swap_with_slice(network.layers[0].bias_mut());
-        let origin = (init != Init::Zeros).then(|| {
+        let initial = (init != Init::Zeros).then(|| {
             let mut alone = Network { layers: vec![layer], ..*network };
             let scores = [&data.train, &data.test].map(|part| {
                 let scores = alone.map_scores(&*data.samples, part, <[f32]>::to_vec).concat();
                 Array2::from_shape_vec((part.len(), units), scores).expect("a score for each unit")
             });
-            Origin { layer: alone.layers.remove(0).in_order(Order::ByUnit), scores }
+            InitialLayer { layer: alone.layers.remove(0).in_order(Order::ByUnit), scores }
         });
-        Self { course: course.clone(), origin }
+        Self { training: training.clone(), initial }
     }
 
     fn rows<'a>(&'a self, gram: &'a Array2<f32>, part: usize) -> Rows<'a> {
         Rows {
             gram,
-            samples: self.course.samples(),
-            scores: self.origin.as_ref().map(|origin| &origin.scores[part]),
+            samples: self.training.samples(),
+            scores: self.initial.as_ref().map(|initial| &initial.scores[part]),
         }
     }
 
     pub fn train(&self) -> Rows<'_> {
-        let data = &self.course.data;
-        self.rows(cached(&self.course.gram.train, || gram(&data.samples, &data.train, &data.train)), 0)
+        let data = &self.training.data;
+        self.rows(cached(&self.training.gram.train, || gram(&data.samples, &data.train, &data.train)), 0)
     }
 
     /// The test set's rows, once it is being tested often enough to be worth them.
     pub fn test(&self) -> Option<Rows<'_>> {
-        let (data, shared) = (&self.course.data, &self.course.gram);
+        let (data, shared) = (&self.training.data, &self.training.gram);
         let is_worth_it =
             shared.tests.fetch_add(1, Relaxed) >= TESTS_WORTH_A_GRAM && data.test.len() <= MOST_SAMPLES / 2;
         is_worth_it
@@ -167,13 +167,13 @@ impl SampleSpace {
     /// The network with one weight a feature again.
     pub fn leave(&self, network: &Network) -> Network {
         const DEPTH: usize = 32;
-        let (data, first) = (&self.course.data, &network.layers[0]);
+        let (data, first) = (&self.training.data, &network.layers[0]);
         let mut layer = Layer::zeros(first.units(), data.features(), Order::ByUnit);
         layer.bias_mut().copy_from_slice(first.bias());
-        if let Some(origin) = &self.origin {
+        if let Some(initial) = &self.initial {
             let kept =
                 first.weights().slice_move(s![.., data.train.len()..]).into_diag().insert_axis(Axis(1));
-            layer.weights_mut().assign(&origin.layer.weights());
+            layer.weights_mut().assign(&initial.layer.weights());
             layer.padded *= &kept;
         }
         let strips: Vec<_> = layer.padded.axis_chunks_iter_mut(Axis(1), STRIP).enumerate().collect();
@@ -183,7 +183,7 @@ impl SampleSpace {
                 let mut rows = memory.slice_mut(s![..samples.len(), ..out.ncols()]);
                 data.samples.gather(samples, strip * STRIP, rows.view_mut());
                 let factors = first.padded.slice(s![.., part * DEPTH..part * DEPTH + samples.len()]);
-                kernel::combine(factors, rows.view(), Start::Keep, out.view_mut());
+                kernel::matmul(factors, rows.view(), Start::Keep, out.view_mut());
             }
         });
         network.with_first(layer)

@@ -7,7 +7,7 @@ use perceptui::model::Network;
 
 use crate::tui::keymap::Move;
 use crate::tui::widget::Range;
-use crate::tui::worker::Look;
+use crate::tui::worker::Evaluation;
 
 /// Of a wide table, this many columns are tried in pairs, and this many can be chosen.
 const TRIED: usize = 8;
@@ -26,7 +26,7 @@ pub struct Column {
     factor: f64,
 }
 
-pub struct Plane {
+pub struct Projection {
     columns: Vec<Column>,
     /// The places in `columns` of x and y.
     axes: [usize; 2],
@@ -35,12 +35,12 @@ pub struct Plane {
     pub probe: Option<[f64; 2]>,
 }
 
-impl Plane {
-    pub fn of(look: &Look) -> Option<Self> {
-        let (data, encoding) = (&look.data, look.data.encoding()?);
-        let labels = data.labels_of(&look.shown);
+impl Projection {
+    pub fn of(evaluation: &Evaluation) -> Option<Self> {
+        let (data, encoding) = (&evaluation.data, evaluation.data.encoding()?);
+        let labels = data.labels_of(&evaluation.shown);
         let mut held = vec![0.0; data.features()];
-        for &sample in &look.shown {
+        for &sample in &evaluation.shown {
             perceptui::kernel::add_scaled(&mut held, 1.0 / labels.len() as f32, &data.samples.inputs(sample));
         }
         let column = |(input, column): (usize, &perceptui::data::table::Column)| {
@@ -50,7 +50,8 @@ impl Plane {
                     .table_row(sample)
                     .and_then(|(table, row)| table.amount_at(row, column.source, unit.as_deref()))
             };
-            let values: Vec<f64> = look.shown.iter().map(|sample| value(sample).unwrap_or(fill)).collect();
+            let values: Vec<f64> =
+                evaluation.shown.iter().map(|sample| value(sample).unwrap_or(fill)).collect();
             let (low, high) = values
                 .iter()
                 .fold((f64::MAX, f64::MIN), |(low, high), &each| (low.min(each), high.max(each)));
@@ -125,14 +126,14 @@ impl Plane {
         } else {
             self.axes().map(|each| each.input).to_vec()
         };
-        Slice { network: network.slice(&free, &self.held), plane: self, encoding }
+        Slice { network: network.slice(&free, &self.held), projection: self, encoding }
     }
 }
 
 /// A network of points in the plane.
 pub struct Slice<'a> {
     pub network: Network,
-    plane: &'a Plane,
+    projection: &'a Projection,
     encoding: &'a Encoding,
 }
 
@@ -141,7 +142,7 @@ impl Slice<'_> {
     pub fn inputs(&self, points: &[[f64; 2]]) -> (Array2<f32>, Vec<u32>) {
         let mut inputs = Array2::zeros((points.len(), self.network.inputs()));
         for (inputs, point) in perceptui::kernel::rows_mut(inputs.view_mut()).zip(points) {
-            for (axis, column) in self.plane.axes().into_iter().enumerate() {
+            for (axis, column) in self.projection.axes().into_iter().enumerate() {
                 inputs[if self.encoding.is_plane() { column.input } else { axis }] =
                     scaled(point[axis], column.centre, column.factor);
             }

@@ -13,11 +13,11 @@ use super::tile::Tile;
 use super::{PAD, Start, row_stride};
 
 /// `factors` may have any strides, so a transposed view costs nothing.
-pub fn combine(factors: ArrayView2<f32>, rows: ArrayView2<f32>, start: Start, out: ArrayViewMut2<f32>) {
-    pulp::Arch::new().dispatch(Combine { factors, rows, start, out });
+pub fn matmul(factors: ArrayView2<f32>, rows: ArrayView2<f32>, start: Start, out: ArrayViewMut2<f32>) {
+    pulp::Arch::new().dispatch(Matmul { factors, rows, start, out });
 }
 
-pub(super) struct Combine<'a, 'b, 'c, 'd> {
+pub(super) struct Matmul<'a, 'b, 'c, 'd> {
     pub factors: ArrayView2<'a, f32>,
     pub rows: ArrayView2<'b, f32>,
     pub start: Start<'c>,
@@ -45,7 +45,7 @@ impl Corner {
     }
 }
 
-impl WithSimd for Combine<'_, '_, '_, '_> {
+impl WithSimd for Matmul<'_, '_, '_, '_> {
     type Output = ();
 
     #[inline(always)]

@@ -36,9 +36,9 @@ impl Shape {
 
 /// It grows to the largest shape that it is asked to hold, and is used again and again.
 #[derive(Default)]
-pub struct Plane(Array2<f32>);
+pub struct FeatureMap(Array2<f32>);
 
-impl Plane {
+impl FeatureMap {
     pub(super) fn floats(&mut self, shape: Shape) -> &mut [f32] {
         if self.0.len() < shape.floats() {
             self.0 = aligned_zeros(1, shape.floats());

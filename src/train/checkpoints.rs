@@ -9,26 +9,26 @@ const SPARE_BYTES: usize = 8_000_000;
 /// About a tenth of a second of multiplications.
 const FIRST_SPACING: f64 = 4e9;
 
-pub struct Timeline {
+pub struct Checkpoints {
     checkpoints: Vec<State>,
     /// The work between checkpoints, which doubles whenever they are thinned.
     spacing: f64,
 }
 
-impl Default for Timeline {
+impl Default for Checkpoints {
     fn default() -> Self {
         Self { checkpoints: Vec::new(), spacing: FIRST_SPACING }
     }
 }
 
-impl Timeline {
+impl Checkpoints {
     /// Keeps the trainer's state if it is far enough past the last. Call it between iterations.
     pub fn offer(&mut self, trainer: &Trainer) {
         let state = trainer.state();
         let passes =
             state.position.iteration - self.checkpoints.last().map_or(0, |last| last.position.iteration);
         let work =
-            passes as f64 * trainer.course().samples() as f64 * (state.network.parameters() + 2000) as f64;
+            passes as f64 * trainer.training().samples() as f64 * (state.network.parameters() + 2000) as f64;
         let room = (SPARE_BYTES / state.bytes()).clamp(12, 128).min(MOST_BYTES / state.bytes());
         if work < self.spacing || room == 0 {
             return;
@@ -53,8 +53,8 @@ impl Timeline {
     pub fn replay(&self, head: &Trainer, iteration: u64) -> Result<Trainer> {
         let (settings, changes) = (head.state().settings.clone(), head.state().changes.clone());
         match self.before(iteration) {
-            Some(state) => Trainer::resume(head.course(), State { settings, changes, ..state.clone() }),
-            None => Ok(Trainer::in_space(head.course(), settings, changes, head.state().space)),
+            Some(state) => Trainer::resume(head.training(), State { settings, changes, ..state.clone() }),
+            None => Ok(Trainer::in_space(head.training(), settings, changes, head.state().space)),
         }
     }
 
