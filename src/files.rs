@@ -2,13 +2,18 @@
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+
+/// How long the cache keeps what is not used.
+pub const CACHE_LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 fn xdg() -> Result<Xdg> {
     Xdg::new().map_err(|_| Error::Failed("there is no home directory; set HOME".into()))
@@ -87,4 +92,16 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Opens the file whose advisory lock guards `path`.
 pub fn lock_file(path: &Path) -> io::Result<File> {
     File::options().create(true).append(true).open(path.with_extension("lock"))
+}
+
+/// A private file that vanishes when it is closed.
+pub fn temporary() -> Result<File> {
+    tempfile::tempfile().map_err(|cause| Error::unwritable(&std::env::temp_dir(), reason(&cause)))
+}
+
+/// A key that changes when the file does, found without reading it.
+pub fn stamp(path: &Path) -> Option<u64> {
+    let file = fs::metadata(path).ok()?;
+    let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()].map(i64::cast_unsigned);
+    Some(xxh3_64(bytemuck::cast_slice(&[times, [file.dev(), file.ino(), file.len(), 0]])))
 }

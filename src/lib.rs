@@ -1,25 +1,61 @@
-//! The core of perceptui. It never prints and knows no terminal.
+//! Load a model that perceptui wrote and predict with it, or train one, from another Rust program.
 //!
-//! | Module | Job |
-//! |---|---|
-//! | [`kernel`] | Matrix products, convolutions and vector loops, for the instruction set found at run time |
-//! | [`data`] | A [`data::Dataset`] and where one comes from: built-ins, tables, pictures, IDX |
-//! | [`model`] | Layers, activations, costs and the two learning rules |
-//! | [`train`] | The seeded, steppable [`train::Trainer`], its settings, history and metrics |
-//! | [`store`] | Model files, saved runs and label corrections |
+//! ```
+//! use perceptui::{Answer, Model, TrainOptions};
 //!
-//! Imports run one way: `store → train → model → kernel`, and `train → data → kernel`.
-//! The other modules are small and serve all of these.
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("penguins.safetensors");
+//! let options = TrainOptions { label: Some("species".into()), ..TrainOptions::default() };
+//! let trained = perceptui::train("data/penguins.csv", &options)?;
+//! assert!(trained.test_score > Some(0.9));
+//! trained.model.save(&path)?;
+//!
+//! let model = Model::load(&path)?;
+//! let rows = "island,bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g,sex,year
+//!             Biscoe,50,15,230,5700,male,2008";
+//! let predictions = model.predict_csv(rows)?;
+//! assert!(matches!(&predictions[0].answer, Answer::Class { name, .. } if name == "Gentoo"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! That is the whole of the supported interface. The hidden modules serve the `perceptui` program and
+//! change freely; `docs/architecture.md` describes them. The library never prints.
 
-pub mod data;
+mod api;
+#[doc(hidden)]
+pub mod dataset;
+#[doc(hidden)]
+pub mod download;
+#[doc(hidden)]
 pub mod error;
+#[doc(hidden)]
 pub mod files;
+#[doc(hidden)]
 pub mod kernel;
+#[doc(hidden)]
 pub mod ladder;
+mod memory;
+#[doc(hidden)]
 pub mod model;
-pub mod random;
+#[doc(hidden)]
+pub mod note;
+#[doc(hidden)]
+pub mod pipeline;
+#[doc(hidden)]
+pub mod progress;
+mod random;
+#[doc(hidden)]
+pub mod read;
+#[doc(hidden)]
+pub mod schema;
+#[doc(hidden)]
+pub mod session;
+#[doc(hidden)]
 pub mod store;
+#[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
 pub mod train;
 
+pub use api::{Answer, Model, Prediction, TrainOptions, Trained, train};
 pub use error::{Error, Result};

@@ -11,7 +11,9 @@ pub enum Purpose {
     Subset = 3,
     Weights = 4,
     Shuffle = 5,
-    Twins = 6,
+    NearDuplicates = 6,
+    Dropout = 7,
+    Search = 8,
 }
 
 /// `ChaCha8` by name, because `StdRng` may change between releases of `rand`.

@@ -44,11 +44,32 @@ pub fn tidy(word: &str) -> String {
     tidy
 }
 
-/// What two labels share if they name the same class.
-pub fn class_key(label: &str) -> String {
-    let key = tidy(label).to_lowercase();
+/// What the spellings of one class or category share. Case is folded, except in genotypes such as
+/// `Aa`, and `01` and `1.0` are both `1`.
+pub fn fold(word: &str) -> String {
+    let word = tidy(word);
+    let (pairs, odd) = word.as_bytes().as_chunks();
+    let is_alleles = |[one, other]: &[u8; 2]| one.is_ascii_alphabetic() && one.eq_ignore_ascii_case(other);
+    if odd.is_empty() && pairs.iter().all(is_alleles) {
+        return word;
+    }
     let whole = |number: &f64| number.fract() == 0.0 && number.abs() < 1e15;
-    key.parse().ok().filter(whole).map_or(key, |number| number.to_string())
+    word.parse().ok().filter(whole).map_or_else(|| word.to_lowercase(), |number| (number + 0.0).to_string())
+}
+
+/// The value of a word for yes or no.
+pub fn truth(word: &str) -> Option<bool> {
+    let is_among = |words: [&str; 5]| words.iter().any(|each| each.eq_ignore_ascii_case(word));
+    let (is_yes, is_no) =
+        (is_among(["1", "t", "true", "y", "yes"]), is_among(["0", "f", "false", "n", "no"]));
+    (is_yes || is_no).then_some(is_yes)
+}
+
+/// The encoding that `bytes` are most likely in.
+pub fn guess_encoding(bytes: &[u8], is_whole: bool) -> &'static encoding_rs::Encoding {
+    let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
+    detector.feed(bytes, is_whole);
+    detector.guess(None, chardetng::Utf8Detection::Allow)
 }
 
 /// `1234567` as `1,234,567`.
@@ -124,9 +145,9 @@ mod tests {
 
     #[test]
     fn spellings_of_one_label_share_a_key() {
-        assert_eq!(class_key(" Café  Noir."), class_key("cafe\u{301} noir"));
-        assert_eq!(class_key("01"), class_key("1.0"));
-        assert_ne!(class_key("C+"), class_key("C"));
+        assert_eq!(fold(" Café  Noir."), fold("cafe\u{301} noir"));
+        assert_eq!(["01", "1.0", "Y", "No"].map(fold), ["1", "1", "y", "no"]);
+        assert_eq!(["C+", "1.10", "AA", "AaBb"].map(fold), ["c+", "1.10", "AA", "AaBb"]);
     }
 
     #[test]

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
-use perceptui::data::{Builtin, Selection};
+use perceptui::pipeline::Selection;
+use perceptui::read::Builtin;
 
-use super::flags::{DataFlags, OutputFlags, ReadFlags, TerminalFlags, TrainingFlags, one_of};
+use super::flags::{DataFlags, OutputFlags, ReadFlags, TerminalFlags, one_of};
+use super::training_flags::TrainingFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,7 +20,7 @@ Examples:
   perceptui train photos/ --features mobilenet --out model.safetensors
   perceptui train table.csv --label species --json";
 
-/// Train a classifier in the terminal, watch it learn, and see what it got wrong
+/// Train a model in the terminal, watch it learn, and see what it got wrong
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES, max_term_width = 100)]
 #[command(disable_help_flag = true, disable_help_subcommand = true)]
@@ -70,10 +72,10 @@ pub enum Command {
     /// Train on a built-in, a folder of pictures or a table
     #[command(after_help = TRAIN_EXAMPLES)]
     Train(Box<Train>),
-    /// Accuracy, per-class figures and the confusion matrix of a model
+    /// Score a model on labelled data
     #[command(after_help = "Example:\n  perceptui eval model.safetensors photos/")]
     Eval(Eval),
-    /// Classify pictures or rows, as CSV on stdout
+    /// Predict for pictures or rows, as CSV on stdout
     #[command(
         after_help = "Examples:\n  perceptui predict model.safetensors new/ extra.jpg\n  perceptui predict model.safetensors rows.csv --keep id"
     )]
@@ -84,8 +86,8 @@ pub enum Command {
     /// Go on with the newest or the named run
     #[command(after_help = "Example:\n  perceptui resume photos-3 --iterations 200")]
     Resume(Resume),
-    /// Train once for each learning rate, and rank the runs
-    #[command(after_help = "Example:\n  perceptui sweep penguins --lr 0.001,0.01,0.1")]
+    /// Try several settings, and keep the best on validation
+    #[command(after_help = "Example:\n  perceptui sweep table.csv --lr 0.001,0.01 --dropout 0,0.2")]
     Sweep(Box<Sweep>),
     /// List the saved runs, or delete one
     #[command(after_help = "Example:\n  perceptui runs rm birds-2")]
@@ -127,10 +129,7 @@ pub struct Train {
     #[command(flatten)]
     pub data: DataFlags,
     #[command(flatten)]
-    pub training: TrainingFlags,
-    /// The learning rate
-    #[arg(long, value_name = "RATE", allow_hyphen_values = true, help_heading = "Training")]
-    pub lr: Option<f64>,
+    pub training: TrainingFlags<false>,
     #[command(flatten)]
     pub output: OutputFlags,
     #[command(flatten)]
@@ -142,17 +141,10 @@ pub struct Sweep {
     #[command(flatten)]
     pub data: DataFlags,
     #[command(flatten)]
-    pub training: TrainingFlags,
-    /// The learning rates to try
-    #[arg(
-        long,
-        value_name = "A,B,C",
-        required = true,
-        value_delimiter = ',',
-        allow_hyphen_values = true,
-        help_heading = "Training"
-    )]
-    pub lr: Vec<f64>,
+    pub training: TrainingFlags<true>,
+    /// How long to search if no list is given [default: 30]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Training")]
+    pub seconds: Option<u32>,
     #[command(flatten)]
     pub output: OutputFlags,
 }
@@ -175,7 +167,7 @@ pub struct Resume {
 pub struct ModelAndData {
     /// A model file, or the name of a saved run
     pub model: PathBuf,
-    /// A built-in name, a folder or a CSV file
+    /// A built-in name, a folder or a table
     pub data: PathBuf,
     /// Which samples [default: those held out]
     #[arg(long, value_name = "PART", value_parser = one_of::<Selection>())]

@@ -1,7 +1,7 @@
 //! `perceptui datasets`: the built-ins, and downloading one.
 
 use anyhow::Result;
-use perceptui::data::Builtin;
+use perceptui::read::Builtin;
 use strum::VariantArray;
 
 use super::args::DatasetsAction;

@@ -1,67 +1,95 @@
 //! `perceptui eval`: how a saved model does on labelled data.
 
+use std::path::Path;
+
 use anyhow::Result;
-use perceptui::Error;
-use perceptui::data::{self, DataSpec, Dataset};
-use perceptui::store::Model;
+use perceptui::dataset::Dataset;
+use perceptui::read::Source;
+use perceptui::store::ModelFile;
+use perceptui::store::runs::Runs;
 use perceptui::text::{counted, grouped, percent};
-use perceptui::train::{ConfusionMatrix, Outcome};
-use serde_json::json;
+use perceptui::train::{Assessment, ConfusionMatrix, Metrics};
+use perceptui::{Error, pipeline};
+use serde_json::{Value, json};
 
 use super::{args, output, report, watch};
+use crate::wording;
 
 /// More classes than this are listed by their commonest confusions, not as a matrix.
 const WIDEST_MATRIX: usize = 20;
 
-pub fn load(args: &args::ModelAndData) -> Result<(Model, Dataset)> {
-    let model = super::open_model(&args.model)?;
-    let spec = DataSpec { label: args.label.clone(), ..args.read.spec(&args.data)? };
-    let data = watch::with_bar(|progress| data::load_for_model(&spec, model.known(), args.split, progress))?;
-    output::notes(&data.notes);
+/// The model in a file, or else in the saved run of that name.
+pub fn open_model(name: &Path) -> perceptui::Result<ModelFile> {
+    match Runs::of_user().ok().and_then(|runs| runs.find(name.to_str()?)) {
+        Some(run) if !name.is_file() => ModelFile::read(&run),
+        _ if name.exists() => ModelFile::read(name),
+        _ => {
+            let remedy = "`perceptui train --out` writes a model, and `perceptui runs` lists the runs";
+            Err(Error::Input(format!(
+                "{}: there is no such model file or saved run; {remedy}",
+                name.display()
+            )))
+        }
+    }
+}
+
+pub fn load(args: &args::ModelAndData) -> Result<(ModelFile, Dataset)> {
+    let (model, mut spec) = (open_model(&args.model)?, args.read.spec(Source::named(&args.data)?));
+    spec.columns.label.clone_from(&args.label);
+    let data = watch::with_bar(|progress| {
+        pipeline::load_for_model(&spec, &model.schema, &model.provenance, args.split, progress)
+    })?;
+    output::notes(wording::notes(&data.notes));
     Ok((model, data))
+}
+
+fn json(metrics: &Metrics, data: &Dataset, uncorrected: Option<f64>) -> Value {
+    let confusion = metrics.confusion();
+    let mut fields = json!({
+        "accuracy": confusion.and_then(ConfusionMatrix::accuracy),
+        "samples": metrics.samples(),
+        "classes": confusion.map(|_| data.classes()),
+        "confusion": confusion.map(|all| all.0.outer_iter().map(|row| row.to_vec()).collect::<Vec<_>>()),
+        "skipped": data.skipped,
+        "duplicates": data.duplicates.len(),
+    });
+    let amounts = metrics.residuals().map(|sums| {
+        [
+            ("rmse", sums.rmse()),
+            ("mae", sums.mae()),
+            ("r2", sums.r2()),
+            ("baseline_rmse", sums.baseline_rmse()),
+        ]
+    });
+    let name = if data.is_regression() { "uncorrected_rmse" } else { "uncorrected_accuracy" };
+    let more = amounts.into_iter().flatten().chain(uncorrected.map(|score| (name, Some(score))));
+    for (name, value) in
+        report::class_fields(confusion).into_iter().chain(more.map(|(name, value)| (name, value.into())))
+    {
+        fields[name] = value;
+    }
+    fields
 }
 
 pub fn run(args: &args::Eval) -> Result<()> {
     let (model, data) = load(&args.inputs)?;
-    let data = Dataset { train: Vec::new(), ..data };
-    let outcome = Outcome::of(model.network, &data);
-    let (confusion, classes) = (&outcome.test.confusion, &data.classes);
-    let Some(accuracy) = report::accuracy_line(confusion, classes) else {
+    let metrics = Assessment::of(&model.network, &data, &data.test).metrics;
+    let Some(score) = report::score_line(&metrics, &data) else {
         let remedy = "`perceptui predict` and `perceptui review` need no labels";
-        return Err(Error::Input(format!(
-            "{}: nothing in it is labelled with one of the model's classes; {remedy}",
-            data.spec.source
-        ))
-        .into());
+        return Err(Error::Input(format!("{}: nothing in it has a label; {remedy}", data.spec.source)).into());
     };
-    if let unscored @ 1.. = data.test.len() - confusion.samples() {
-        output::note(format!("skipped {} with no label that the model knows", counted(unscored, "sample")));
+    if let unscored @ 1.. = data.test.len() - metrics.samples() {
+        output::note(format!("skipped {} with no label", counted(unscored, &data.kind().to_string())));
     }
+    let uncorrected = Assessment::uncorrected_score(&model.network, &data);
     if args.json {
-        let rows: Vec<Vec<u32>> = confusion.0.outer_iter().map(|row| row.to_vec()).collect();
-        let mut fields = json!({
-            "accuracy": confusion.accuracy(),
-            "samples": confusion.samples(),
-            "classes": classes,
-            "confusion": rows,
-        });
-        let uncorrected =
-            outcome.uncorrected_accuracy.map(|accuracy| ("uncorrected_accuracy", accuracy.into()));
-        for (name, value) in report::confusion_fields(confusion)
-            .into_iter()
-            .chain([("skipped", data.skipped.into())])
-            .chain(uncorrected)
-        {
-            fields[name] = value;
-        }
-        return Ok(output::line(fields)?);
+        return Ok(output::line(json(&metrics, &data, uncorrected))?);
     }
-    output::line(format!("accuracy {accuracy}"))?;
-    output::lines(
-        outcome
-            .uncorrected_accuracy
-            .map(|before| format!("before your corrections it is {}", percent(before))),
-    )?;
+    output::line(score)?;
+    output::lines(uncorrected.map(|before| {
+        format!("before your corrections it is {}", wording::score(before, data.is_regression()))
+    }))?;
+    let (Some(confusion), classes) = (metrics.confusion(), data.classes()) else { return Ok(()) };
     output::lines(
         confusion.balanced_accuracy().map(|balanced| format!("balanced accuracy {}", percent(balanced))),
     )?;

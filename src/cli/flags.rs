@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use perceptui::data::picture::{Features, Resample};
-use perceptui::data::table::{Decimal, Derived, Dialect};
-use perceptui::data::{DataSpec, Scale, Source};
-use perceptui::model::{Activation, Init, ModelKind};
-use perceptui::store::{Model, corrections};
-use perceptui::train::{BatchSize, Change, Hidden, Optimizer, Overrides};
+use perceptui::dataset::{Auto, ColumnOverrides, DataSpec, Generated, PictureOverrides, SplitOptions};
+use perceptui::read::Source;
+use perceptui::read::picture::Resample;
+use perceptui::read::table::{DateOrder, Decimal, Dialect};
+use perceptui::schema::{Derived, Features, Scale, Task};
+use perceptui::store::{ModelFile, corrections};
+use perceptui::train::{ModelKind, Overrides};
 use strum::VariantArray;
 
 use crate::tui::{self, Images};
@@ -34,6 +35,14 @@ fn separator(text: &str) -> Result<u8, &'static str> {
     }
 }
 
+fn column_or_none(name: Option<&String>) -> Auto {
+    match name {
+        None => Auto::Detect,
+        Some(name) if name == "none" => Auto::Off,
+        Some(name) => Auto::Column(name.clone()),
+    }
+}
+
 /// What any command may need in order to read its input.
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
@@ -48,34 +57,62 @@ pub struct ReadFlags {
     /// A table's decimal mark
     #[arg(long, value_name = "MARK", value_parser = one_of::<Decimal>(), hide_short_help = true)]
     decimal: Option<Decimal>,
+    /// Which comes first in a date such as 01/02/2024
+    #[arg(long, value_name = "PART", value_parser = one_of::<DateOrder>(), hide_short_help = true)]
+    date_order: Option<DateOrder>,
+    /// A table's text encoding, such as windows-1252 or euc-kr
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    encoding: Option<String>,
+    /// The sheet of a workbook [default: the first with a table]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    sheet: Option<String>,
+    /// Pass over this many lines at the top of a table
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    skip_rows: Option<u64>,
+    /// The columns' names, for a table with no header
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',', hide_short_help = true)]
+    names: Vec<String>,
+    /// The names of the classes 0, 1 and so on of IDX files
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',', hide_short_help = true)]
+    classes: Vec<String>,
     /// The pretrained network's weights, instead of downloading them
     #[arg(long, value_name = "FILE", hide_short_help = true)]
-    pub weights: Option<PathBuf>,
+    weights: Option<PathBuf>,
 }
 
 impl ReadFlags {
-    pub fn dialect(&self) -> Dialect {
-        Dialect { separator: self.separator, header: self.header, decimal: self.decimal }
-    }
-
-    pub fn spec(&self, data: &std::path::Path) -> Result<DataSpec> {
-        Ok(DataSpec {
-            dialect: self.dialect(),
+    pub fn spec(&self, source: Source) -> DataSpec {
+        let dialect = Dialect {
+            separator: self.separator,
+            header: self.header,
+            decimal: self.decimal,
+            date_order: self.date_order,
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
+            skip_rows: self.skip_rows,
+            names: self.names.clone(),
+        };
+        let pictures = PictureOverrides {
             weights: self.weights.clone(),
-            ..DataSpec::of(Source::named(data)?)
-        })
+            classes: self.classes.clone(),
+            ..PictureOverrides::default()
+        };
+        DataSpec { dialect, pictures, ..DataSpec::of(source) }
     }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
 pub struct DataFlags {
-    /// A built-in name, a folder, a CSV file, or - for stdin
+    /// A built-in name, a folder, a table, or - for stdin
     #[arg(help_heading = None)]
     data: PathBuf,
     /// The column to predict, by name or number
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
+    /// Whether the label is a class or an amount [default: from its values]
+    #[arg(long, value_parser = one_of::<Task>(), hide_short_help = true)]
+    task: Option<Task>,
     /// Test on this, instead of holding samples out
     #[arg(long, value_name = "DATA")]
     test: Option<PathBuf>,
@@ -83,10 +120,10 @@ pub struct DataFlags {
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true, conflicts_with = "test")]
     test_share: Option<f64>,
     /// Train on at most this many of each class
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", hide_short_help = true)]
     per_class: Option<usize>,
     /// Resize pictures to N×N [default: 64 at most]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", hide_short_help = true)]
     size: Option<u32>,
     /// pixels, or mobilenet: far better on photos
     #[arg(long, value_name = "KIND", value_parser = one_of::<Features>(), hide_possible_values = true)]
@@ -100,15 +137,21 @@ pub struct DataFlags {
     /// Leave these columns out
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     ignore: Vec<String>,
-    /// Keep these columns, though they look like ids or free text
+    /// Keep these columns, though they look like ids or names
     #[arg(long = "use", value_name = "COLUMN,...", value_delimiter = ',', hide_short_help = true)]
     keep: Vec<String>,
     /// Read these columns as categories
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',', hide_short_help = true)]
     categorical: Vec<String>,
+    /// Read these columns as free text
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',', hide_short_help = true)]
+    text: Vec<String>,
     /// Keep samples that share this column's value, or a folder, on one side of the split
-    #[arg(long, value_name = "COLUMN|folder", hide_short_help = true)]
+    #[arg(long, value_name = "COLUMN|folder|none", hide_short_help = true)]
     group: Option<String>,
+    /// Hold out the latest rows by this column
+    #[arg(long, value_name = "COLUMN|none", hide_short_help = true)]
+    time: Option<String>,
     /// Further inputs made from a table's two
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = one_of::<Derived>())]
     #[arg(hide_short_help = true)]
@@ -127,91 +170,40 @@ pub struct DataFlags {
 }
 
 impl DataFlags {
-    pub fn spec(&self, seed: u64) -> Result<DataSpec> {
+    pub fn spec(&self, overrides: &Overrides) -> Result<DataSpec> {
+        let read = self.read.spec(Source::named(&self.data)?);
         let spec = DataSpec {
             test: self.test.as_deref().map(Source::named).transpose()?,
-            test_share: self.test_share,
-            per_class: self.per_class,
-            group: self.group.clone(),
-            seed,
+            columns: ColumnOverrides {
+                label: self.label.clone(),
+                task: self.task,
+                likely_task: overrides.model.and_then(ModelKind::task),
+                ignore: self.ignore.clone(),
+                keep: self.keep.clone(),
+                categorical: self.categorical.clone(),
+                text: self.text.clone(),
+                derived: self.inputs.clone(),
+            },
+            pictures: PictureOverrides {
+                size: self.size,
+                resample: self.resample,
+                features: self.features,
+                ..read.pictures
+            },
+            generated: Generated { noise: self.noise, draw: self.draw },
+            split: SplitOptions {
+                test_share: self.test_share,
+                per_class: self.per_class,
+                group: column_or_none(self.group.as_ref()),
+                time: column_or_none(self.time.as_ref()),
+                seed: overrides.seed,
+            },
             scale: self.scale,
-            label: self.label.clone(),
-            ignore: self.ignore.clone(),
-            keep: self.keep.clone(),
-            categorical: self.categorical.clone(),
-            derived: self.inputs.clone(),
-            size: self.size,
-            resample: self.resample,
-            features: self.features,
-            noise: self.noise,
-            draw: self.draw,
             ignores_corrections: self.no_corrections,
-            ..self.read.spec(&self.data)?
+            ..read
         };
         spec.check()?;
-        Ok(corrections::attach(spec)?)
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Training")]
-pub struct TrainingFlags {
-    /// perceptron, logistic or mlp
-    #[arg(long, value_parser = one_of::<ModelKind>(), hide_possible_values = true)]
-    model: Option<ModelKind>,
-    /// An mlp's hidden layers, such as 128,64
-    #[arg(long, value_name = "SIZES")]
-    hidden: Option<Hidden>,
-    /// An mlp's activation
-    #[arg(long, value_name = "NAME", value_parser = one_of::<Activation>(), hide_short_help = true)]
-    activation: Option<Activation>,
-    /// sgd, momentum or adam
-    #[arg(long, value_name = "NAME", value_parser = one_of::<Optimizer>(), hide_possible_values = true)]
-    optimizer: Option<Optimizer>,
-    /// Samples for each update
-    #[arg(long, value_name = "N|full")]
-    batch: Option<BatchSize>,
-    /// Adds this times each weight to its gradient
-    #[arg(long, value_name = "STRENGTH", allow_hyphen_values = true, hide_short_help = true)]
-    l2: Option<f64>,
-    /// Passes over the training set
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    iterations: Option<u64>,
-    /// The first weights
-    #[arg(long, value_name = "HOW", value_parser = one_of::<Init>(), hide_short_help = true)]
-    init: Option<Init>,
-    /// Take the samples in order
-    #[arg(long, hide_short_help = true)]
-    no_shuffle: bool,
-    /// Decides split, weights and order [default: 0]
-    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
-    pub seed: u64,
-    /// Let rare classes count as much as common ones
-    #[arg(long)]
-    balance: bool,
-    /// Change lr or l2 on the way, such as 12:lr=0.2; may be repeated
-    #[arg(long, value_name = "AT:SETTING=VALUE", hide_short_help = true)]
-    pub change: Vec<Change>,
-}
-
-impl TrainingFlags {
-    pub fn overrides(&self, rate: Option<f64>) -> Result<Overrides> {
-        let overrides = Overrides {
-            model: self.model,
-            hidden: self.hidden.clone(),
-            activation: self.activation,
-            optimizer: self.optimizer,
-            batch: self.batch,
-            l2: self.l2,
-            rate,
-            iterations: self.iterations,
-            init: self.init,
-            shuffle: self.no_shuffle.then_some(false),
-            seed: self.seed,
-            balance: self.balance,
-        };
-        overrides.check()?;
-        Ok(overrides)
+        Ok(corrections::attach(spec, corrections::path().ok().as_deref())?)
     }
 }
 
@@ -237,7 +229,7 @@ pub struct OutputFlags {
 
 impl OutputFlags {
     pub fn check(&self) -> Result<()> {
-        Ok(self.out.as_deref().map_or(Ok(()), Model::check_destination)?)
+        Ok(self.out.as_deref().map_or(Ok(()), ModelFile::check_destination)?)
     }
 
     pub fn wants_screen(&self) -> bool {
@@ -275,6 +267,7 @@ impl TerminalFlags {
             fps,
             threads: rayon::current_num_threads(),
             saves: !output.no_save,
+            corrections: corrections::path().ok(),
         }
     }
 }

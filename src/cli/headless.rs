@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use perceptui::ladder;
-use perceptui::model::LossStats;
-use perceptui::store::{Checkpointer, Summary};
-use perceptui::text::{cost, percent};
-use perceptui::train::{State, StepSize, Trainer};
+use perceptui::model::{Loss, LossStats};
+use perceptui::session::{Event, Run, Session, SessionOptions, Summary};
+use perceptui::text::cost;
+use perceptui::train::StepSize;
 use serde_json::json;
 
 use super::flags::OutputFlags;
 use super::{output, report, watch};
+use crate::wording;
 
 /// Times loading, and everything after it.
 #[derive(Clone, Copy)]
@@ -37,54 +38,50 @@ impl Clock {
     }
 }
 
-/// Trains to the end or to an interruption, saving on the way. `after_iteration` may stop it too.
-pub fn drive(
-    trainer: &mut Trainer,
-    checkpointer: &mut Checkpointer,
-    mut after_iteration: impl FnMut(&mut Trainer) -> bool + Send,
-) {
-    let interrupted = watch::interrupted();
+/// Works until the session rests or is interrupted, or `handle` returns false for an event.
+pub fn drive(mut session: Session, mut handle: impl FnMut(Event) -> bool + Send) -> Summary {
+    watch::interrupt_on_hangup();
+    let (interrupted, is_regression) = (watch::interrupted(), session.run().info.data.is_regression());
+    let mut handle = |event| {
+        match event {
+            Event::SaveFailed(cause) => output::note(format!("the run was not saved: {cause}")),
+            Event::Failed(cause) => output::note(wording::error(&cause)),
+            Event::Challenged { challenger, won, scores } => {
+                output::note(wording::challenge(challenger, won, scores, is_regression))
+            }
+            other => return handle(other),
+        }
+        true
+    };
     // From inside the pool, handing work to the other threads costs no system call.
     rayon::scope(|_| {
-        while trainer.state().is_running() && !interrupted.load(Relaxed) {
-            if trainer.step(StepSize::Chunk) && !after_iteration(trainer) {
-                break;
-            }
-            if checkpointer.is_due()
-                && let Err(cause) =
-                    checkpointer.save(trainer.state(), trainer.network(), &trainer.training().data, None)
-            {
-                output::note(format!("the run was not saved: {cause}"));
-            }
+        let mut goes_on = true;
+        while goes_on && session.is_working() && !interrupted.load(Relaxed) {
+            session.step(StepSize::Chunk);
+            session.take_events().into_iter().for_each(|event| goes_on &= handle(event));
         }
-    });
+        let (summary, events) = session.close();
+        events.into_iter().for_each(|event| _ = handle(event));
+        summary
+    })
 }
 
-pub fn run(
-    mut trainer: Trainer,
-    checkpointer: Checkpointer,
-    flags: &OutputFlags,
-    clock: Clock,
-) -> Result<()> {
-    watch::interrupt_on_hangup();
-    let mut checkpointer = checkpointer.for_model_at(flags.out.as_deref());
-    let iterations = trainer.state().settings.iterations;
-    let every = flags.report_every.unwrap_or_else(|| ladder::stride(iterations, 10));
+pub fn run(run: Run, flags: &OutputFlags, clock: Clock) -> Result<()> {
+    let (iterations, loss) = (run.trainer.state().settings.iterations, run.trainer.weights().network.loss);
+    let options = SessionOptions {
+        saves: run.checkpointer.is_enabled,
+        out: flags.out.clone(),
+        report_every: Some(flags.report_every.unwrap_or_else(|| ladder::stride(iterations, 10))),
+    };
     let mut printed = Ok(());
-    drive(&mut trainer, &mut checkpointer, |trainer| {
-        let iteration = trainer.state().position.iteration;
-        if printed.is_ok() && ((iteration - 1).is_multiple_of(every) || iteration == iterations) {
-            let test = trainer.test();
-            printed = progress(trainer.state(), test, flags.json);
+    let summary = drive(Session::new(run, None, options), |event| {
+        if let (Event::Report { iteration, train, validation, test }, Ok(())) = (event, &printed) {
+            let others = [("validation", validation), ("test", test)];
+            printed = progress((iteration, iterations), loss, train, others, flags.json);
         }
         // With a model to write, a reader that has gone stops only the printing.
         printed.is_ok() || flags.out.is_some()
     });
-    let mut summary = Summary::conclude(trainer, &mut checkpointer);
-    if let Some(path) = &flags.out {
-        summary.deliver(path);
-    }
-    output::notes(&summary.problems);
     let printed = printed.and_then(|()| {
         if flags.json {
             output::notes(report::remarks(&summary).into_iter().chain(report::next_steps(&summary)));
@@ -94,29 +91,35 @@ pub fn run(
         }
     });
     report::check_outcome(&summary)?;
-    if watch::interrupted().load(Relaxed) && summary.state.is_running() {
+    if watch::interrupted().load(Relaxed) && !summary.is_complete {
         bail!("interrupted at iteration {}/{iterations}", summary.state.position.shown());
     }
     Ok(printed?)
 }
 
-fn progress(state: &State, test: Option<LossStats>, as_json: bool) -> io::Result<()> {
-    let (iteration, pass) = (state.position.iteration, state.last_pass.unwrap_or_default());
+fn progress(
+    (iteration, total): (u64, u64),
+    loss: Loss,
+    train: LossStats,
+    others: [(&str, Option<LossStats>); 2],
+    as_json: bool,
+) -> io::Result<()> {
     if as_json {
-        return output::line(json!({
-            "event": "progress",
-            "iteration": iteration,
-            "cost": pass.mean_cost(),
-            "error": pass.error(),
-            "test_cost": test.map(|test| test.mean_cost()),
-            "test_error": test.map(|test| test.error()),
-        }));
+        let mut fields = json!({"event": "progress", "iteration": iteration, "cost": train.mean_cost(), "error": loss.error(train)});
+        for (name, stats) in others.into_iter().rev() {
+            fields[format!("{name}_cost")] = stats.map(|stats| stats.mean_cost()).into();
+            fields[format!("{name}_error")] = stats.map(|stats| loss.error(stats)).into();
+        }
+        return output::line(fields);
     }
+    let is_regression = matches!(loss, Loss::SquaredError { .. });
     let figures = |stats: LossStats| {
-        format!("cost {:<7}  error {:>5}", cost(stats.mean_cost()), percent(stats.error()))
+        let (name, error) =
+            (if is_regression { "RMSE" } else { "error" }, wording::score(loss.error(stats), is_regression));
+        format!("cost {:<7}  {name} {error:>5}", cost(stats.mean_cost()))
     };
-    let total = state.settings.iterations;
-    let place = format!("iteration {iteration}/{total}");
-    let test = test.map_or(String::new(), |test| format!("   test {}", figures(test)));
-    output::line(format!("{place:<0$}  {1}{test}", 11 + 2 * total.to_string().len(), figures(pass)))
+    // One line has room for one more set, and validation is the one that decides.
+    let other = others.into_iter().find_map(|(name, stats)| Some(format!("   {name} {}", figures(stats?))));
+    let (place, width) = (format!("iteration {iteration}/{total}"), 11 + 2 * total.to_string().len());
+    output::line(format!("{place:<width$}  {}{}", figures(train), other.unwrap_or_default()))
 }

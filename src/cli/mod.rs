@@ -13,30 +13,29 @@ mod review;
 mod runs;
 mod sweep;
 mod train;
+mod training_flags;
 mod watch;
 
 use std::io::Write;
-use std::path::Path;
+
 use std::process::ExitCode;
 
+use self::args::{Cli, Command};
+use crate::wording;
 use anyhow::Result;
 use clap::FromArgMatches;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use perceptui::Error;
-use perceptui::store::Model;
-use perceptui::store::runs::Runs;
-
-use self::args::{Cli, Command};
 
 pub fn main() -> ExitCode {
     let Err(error) = parse().and_then(run) else { return ExitCode::SUCCESS };
     if output::is_closed_pipe(&error) {
         return ExitCode::SUCCESS;
     }
-    output::note(format!("perceptui: {error:#}"));
-    let is_bad_input = matches!(error.downcast_ref(), Some(Error::Input(_) | Error::NeedsLabel { .. }));
-    ExitCode::from(if is_bad_input { 2 } else { 1 })
+    let known = error.downcast_ref::<Error>();
+    output::note(format!("perceptui: {}", known.map_or_else(|| format!("{error:#}"), wording::error)));
+    ExitCode::from(if known.is_some_and(Error::is_bad_input) { 2 } else { 1 })
 }
 
 fn parse() -> Result<Cli> {
@@ -83,23 +82,6 @@ fn run(cli: Cli) -> Result<()> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut args::command(), "perceptui", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
-        }
-    }
-}
-
-/// The model in a file, or else in the saved run of that name.
-fn open_model(name: &Path) -> Result<Model> {
-    let run = Runs::of_user().ok().and_then(|runs| runs.find(name.to_str()?));
-    match run {
-        Some(run) if !name.is_file() => Ok(Model::read(&run)?),
-        _ if name.exists() => Ok(Model::read(name)?),
-        _ => {
-            let remedy = "`perceptui train --out` writes a model, and `perceptui runs` lists the runs";
-            Err(Error::Input(format!(
-                "{}: there is no such model file or saved run; {remedy}",
-                name.display()
-            ))
-            .into())
         }
     }
 }

@@ -4,9 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::path::Path;
 
-use perceptui::data::{DataSpec, Dataset, Source};
+use perceptui::dataset::{Auto, DataSpec, Dataset};
+use perceptui::read::Source;
 use perceptui::text::{exact, is_unprintable};
 use perceptui::train::{Overrides, State};
+
+use crate::settings::{self, Values};
 
 /// One word for a POSIX shell. What cannot be shown is written in `$'…'`, byte by byte.
 fn quote(word: &OsStr) -> String {
@@ -88,20 +91,25 @@ pub fn train_command(data: &Dataset, state: &State) -> String {
     let (spec, settings) = (&data.spec, &state.settings);
     let mut command = Command::new("train", source(&spec.source));
     data_flags(&mut command, spec);
+    // Without it, the model that is named here could settle the label's meaning another way.
+    let is_implied = settings.model.task() == spec.columns.likely_task
+        || spec.builtin().is_some()
+        || data.schema.table().is_none();
+    let is_doubtful =
+        data.classes().iter().all(|class| class.parse::<f64>().is_ok()) && data.classes().len() != 2;
+    command.shown("task", spec.columns.task.or((!is_implied && is_doubtful).then(|| data.schema.task())));
 
     // The rate and the count are always given, since their defaults follow the other settings.
-    let usual = Overrides { seed: 0, ..settings.usual_for(settings.model) }
-        .resolve(data)
-        .map(|usual| usual.describe())
-        .unwrap_or_default();
-    let is_usual = |flag, value: &String| {
-        !["model", "lr", "iterations"].contains(&flag) && usual.contains(&(flag, value.clone()))
-    };
-    for (flag, value) in settings.describe() {
-        command.flag(flag, (!is_usual(flag, &value)).then_some(value));
+    let usual = Overrides { model: Some(settings.model), ..Overrides::default() }.resolve(data);
+    let usual = usual.map(|usual| settings::describe(&usual)).unwrap_or_default();
+    for (setting, value) in settings::describe(settings) {
+        let is_usual = usual.iter().any(|(other, usual)| other.flag == setting.flag && *usual == value);
+        match setting.values {
+            Values::Switch => command.switch(setting.flag, value == "yes"),
+            _ if is_usual && !["model", "lr", "iterations"].contains(&setting.flag) => {}
+            _ => command.flag(setting.flag, Some(value)),
+        }
     }
-    command.switch("no-shuffle", !settings.shuffle);
-    command.switch("balance", settings.balance);
     for change in &state.changes {
         command.shown("change", Some(change));
     }
@@ -109,25 +117,37 @@ pub fn train_command(data: &Dataset, state: &State) -> String {
 }
 
 fn data_flags(command: &mut Command, spec: &DataSpec) {
-    command.flag("label", spec.label.as_ref());
+    let DataSpec { columns, split, dialect, pictures, generated, .. } = spec;
+    let column = |auto: &Auto| {
+        if *auto == Auto::Off { Some("none".to_owned()) } else { auto.column().map(String::from) }
+    };
+    command.flag("label", columns.label.as_ref());
     command.flag("test", spec.test.as_ref().map(source));
-    command.flag("test-share", spec.test_share.map(exact));
-    command.shown("per-class", spec.per_class);
-    command.flag("group", spec.group.as_ref());
+    command.flag("test-share", split.test_share.map(exact));
+    command.shown("per-class", split.per_class);
+    command.flag("group", column(&split.group));
+    command.flag("time", column(&split.time));
     command.shown("scale", spec.scale);
-    command.list("ignore", &spec.ignore);
-    command.list("use", &spec.keep);
-    command.list("categorical", &spec.categorical);
-    command.list("inputs", &spec.derived);
-    command.shown("separator", spec.dialect.separator.map(char::from));
-    command.shown("header", spec.dialect.header.map(|has| if has { "yes" } else { "no" }));
-    command.shown("decimal", spec.dialect.decimal);
-    command.shown("size", spec.size);
-    command.shown("resample", spec.resample);
-    command.shown("features", spec.features);
-    command.flag("weights", spec.weights.as_ref());
-    command.flag("noise", spec.noise.map(exact));
-    command.shown("draw", spec.draw);
+    command.list("ignore", &columns.ignore);
+    command.list("use", &columns.keep);
+    command.list("categorical", &columns.categorical);
+    command.list("text", &columns.text);
+    command.list("inputs", &columns.derived);
+    command.shown("separator", dialect.separator.map(char::from));
+    command.shown("header", dialect.header.map(|has| if has { "yes" } else { "no" }));
+    command.shown("decimal", dialect.decimal);
+    command.shown("date-order", dialect.date_order);
+    command.flag("encoding", dialect.encoding.as_ref());
+    command.flag("sheet", dialect.sheet.as_ref());
+    command.shown("skip-rows", dialect.skip_rows);
+    command.list("names", &dialect.names);
+    command.shown("size", pictures.size);
+    command.shown("resample", pictures.resample);
+    command.shown("features", pictures.features);
+    command.flag("weights", pictures.weights.as_ref());
+    command.list("classes", &pictures.classes);
+    command.flag("noise", generated.noise.map(exact));
+    command.shown("draw", generated.draw);
     command.switch("no-corrections", spec.ignores_corrections);
 }
 

@@ -1,109 +1,161 @@
 //! The summary of a run, in words and as JSON.
 
 use anyhow::{Result, bail};
-use perceptui::data::picture::mobilenet::OFFER;
+use perceptui::dataset::Dataset;
 use perceptui::ladder;
-use perceptui::model::ModelKind;
-use perceptui::store::Summary;
+use perceptui::session::{OutFile, Summary};
 use perceptui::text::{cost, counted, exact, grouped, percent, some_of};
-use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, interval};
+use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, Metrics, ModelKind, interval};
 use serde_json::{Value, json};
 
 use super::repeat;
+use crate::wording::{self, PRETRAINED_OFFER, amount};
 
-/// Accuracy with its interval, beside what guessing would give.
-pub fn accuracy_line(confusion: &ConfusionMatrix, classes: &[String]) -> Option<String> {
-    let (commonest, baseline) = confusion.baseline()?;
-    let (low, high) = interval(confusion.right(), confusion.samples());
-    Some(format!(
-        "{} of {} (95% interval {} to {}); always \"{}\" gives {}",
-        percent(confusion.accuracy()?),
-        grouped(confusion.samples()),
-        percent(low),
-        percent(high),
-        classes[commonest],
-        percent(baseline),
-    ))
+/// The score of some samples, beside what guessing would give. `None` if none of them has a label.
+pub fn score_line(metrics: &Metrics, data: &Dataset) -> Option<String> {
+    let samples = grouped(metrics.samples());
+    Some(match metrics {
+        Metrics::Classes(confusion) => {
+            let (commonest, baseline) = confusion.baseline()?;
+            let (low, high) = interval(confusion.right(), confusion.samples());
+            let [accuracy, low, high, baseline] = [confusion.accuracy()?, low, high, baseline].map(percent);
+            let class = &data.classes()[commonest];
+            format!(
+                "accuracy {accuracy} of {samples} (95% interval {low} to {high}); always \"{class}\" gives {baseline}"
+            )
+        }
+        Metrics::Values(sums) => {
+            let [rmse, mae, baseline] = [sums.rmse()?, sums.mae()?, sums.baseline_rmse()?].map(amount);
+            let r2 = sums.r2().map_or(String::new(), |r2| format!(", R² {r2:.3}"));
+            format!("RMSE {rmse} on {samples} (MAE {mae}{r2}); always the mean gives {baseline}")
+        }
+    })
 }
 
-/// The figures of a test set, as JSON fields. All are null if it is empty.
-pub fn confusion_fields(confusion: &ConfusionMatrix) -> [(&'static str, Value); 4] {
-    let is_tested = confusion.samples() > 0;
-    let recalls = (0..confusion.0.nrows()).map(|class| confusion.recall(class));
+/// The further figures of some samples, as JSON fields. They are null where they do not apply.
+pub fn class_fields(confusion: Option<&ConfusionMatrix>) -> [(&'static str, Value); 5] {
+    let tested = confusion.filter(|confusion| confusion.samples() > 0);
+    let each = |figure: fn(&ConfusionMatrix, usize) -> Option<f64>| {
+        json!(tested.map(|all| (0..all.0.nrows()).map(|class| figure(all, class)).collect::<Vec<_>>()))
+    };
     [
-        ("interval", json!(is_tested.then(|| interval(confusion.right(), confusion.samples())))),
-        ("baseline_accuracy", json!(confusion.baseline().map(|(_, accuracy)| accuracy))),
-        ("balanced_accuracy", json!(confusion.balanced_accuracy())),
-        ("recall", json!(is_tested.then(|| recalls.collect::<Vec<_>>()))),
+        ("interval", json!(tested.map(|all| interval(all.right(), all.samples())))),
+        (
+            "baseline_accuracy",
+            json!(tested.and_then(ConfusionMatrix::baseline).map(|(_, accuracy)| accuracy)),
+        ),
+        ("balanced_accuracy", json!(tested.and_then(ConfusionMatrix::balanced_accuracy))),
+        ("recall", each(ConfusionMatrix::recall)),
+        ("precision", each(ConfusionMatrix::precision)),
     ]
 }
 
 pub fn json(summary: &Summary, [load_seconds, train_seconds]: [f64; 2]) -> Value {
-    let Summary { data, state, outcome, .. } = summary;
+    let (Summary { training, state, outcome, .. }, data) = (summary, &summary.training.data);
+    let accuracy = |score: Option<f64>| score.filter(|_| !data.is_regression());
+    let count = |samples: &[u32]| (!samples.is_empty()).then_some(samples.len());
+    // The same names as the flags have.
+    let mut settings = json!(state.settings);
+    settings["lr"] = settings.as_object_mut().and_then(|all| all.shift_remove("rate")).into();
     let mut fields = json!({
         "event": if state.is_finished() { "done" } else { state.status() },
+        "task": data.schema.task(),
         "iterations": state.position.iteration,
+        "best_iteration": state.best.map(|best| best.iteration),
         "cost": outcome.train.mean_cost(),
-        "train_accuracy": outcome.train.accuracy(),
-        "test_accuracy": outcome.test.confusion.accuracy(),
-        "classes": data.classes,
-        "train_samples": data.train.len(),
-        "test_samples": (!data.test.is_empty()).then_some(data.test.len()),
+        "train_accuracy": accuracy(Some(outcome.train_score())),
+        "validation_accuracy": accuracy(outcome.validation_score()),
+        "test_accuracy": accuracy(outcome.test.metrics.score()),
+        "classes": (!data.is_regression()).then(|| data.classes()),
+        "train_samples": training.samples(),
+        "validation_samples": count(&training.validation),
+        "test_samples": count(&data.test),
         "features": data.features(),
         "skipped": data.skipped,
         "load_seconds": load_seconds,
         "train_seconds": train_seconds,
         "run": summary.name,
+        "settings": settings,
     });
-    for (name, value) in confusion_fields(&outcome.test.confusion) {
+    let amounts = outcome.test.metrics.residuals().map(|sums| {
+        [
+            ("train_rmse", Some(outcome.train_score())),
+            ("validation_rmse", outcome.validation_score()),
+            ("test_rmse", sums.rmse()),
+            ("test_mae", sums.mae()),
+            ("test_r2", sums.r2()),
+            ("baseline_rmse", sums.baseline_rmse()),
+        ]
+    });
+    let uncorrected =
+        if data.is_regression() { "uncorrected_test_rmse" } else { "uncorrected_test_accuracy" };
+    let more = amounts
+        .into_iter()
+        .flatten()
+        .chain(outcome.uncorrected_score.map(|score| (uncorrected, Some(score))));
+    for (name, value) in class_fields(outcome.test.metrics.confusion())
+        .into_iter()
+        .chain(more.map(|(name, value)| (name, value.into())))
+    {
         fields[name] = value;
-    }
-    if let Some(accuracy) = outcome.uncorrected_accuracy {
-        fields["uncorrected_test_accuracy"] = accuracy.into();
     }
     fields
 }
 
 pub fn text(summary: &Summary) -> Vec<String> {
-    let Summary { data, state, outcome, .. } = summary;
-    let (test, place) = (
-        &outcome.test.confusion,
-        format!("iteration {}/{}", state.position.shown(), state.settings.iterations),
-    );
+    let (Summary { state, outcome, .. }, data) = (summary, &summary.training.data);
+    let (name, score) =
+        (wording::score_name(data.is_regression()), |value| wording::score(value, data.is_regression()));
+    let place = format!("iteration {}/{}", state.position.shown(), state.settings.iterations);
+    let kept = state
+        .best
+        .filter(|_| !state.is_running())
+        .map(|best| format!(", keeping iteration {}", best.iteration));
     let mut lines = vec![
-        format!("{} · {} · {} at {place}", data.name, state.settings.model, state.status()),
         format!(
-            "train accuracy {}, final cost {}",
-            percent(outcome.train.accuracy()),
+            "{} · {} · {} at {place}{}",
+            data.name,
+            state.settings.model,
+            state.status(),
+            kept.unwrap_or_default()
+        ),
+        format!(
+            "train {name} {}, final cost {}",
+            score(outcome.train_score()),
             cost(outcome.train.mean_cost())
         ),
     ];
-    lines.extend(accuracy_line(test, &data.classes).map(|line| format!("test accuracy {line}")));
+    lines.extend(outcome.validation_score().map(|value| {
+        format!("validation {name} {} on {}", score(value), grouped(summary.training.validation.len()))
+    }));
+    lines.extend(score_line(&outcome.test.metrics, data).map(|line| format!("test {line}")));
     lines.extend(
         outcome
-            .uncorrected_accuracy
-            .map(|before| format!("before your corrections to the test set it is {}", percent(before))),
+            .uncorrected_score
+            .map(|before| format!("before your corrections to the test set it is {}", score(before))),
     );
-    if let Some(balanced) = test.balanced_accuracy() {
-        let mut recalls: Vec<_> = (0..data.classes.len())
-            .filter_map(|class| Some((&data.classes[class], test.recall(class)?)))
-            .collect();
-        if recalls.len() > 12 {
-            recalls.sort_by(|one, other| one.1.total_cmp(&other.1));
-        }
-        let recalls =
-            some_of(recalls.iter().map(|(class, recall)| format!("{class} {}", percent(*recall))), 12);
-        lines.push(format!("recall: {recalls}; balanced accuracy {}", percent(balanced)));
-    }
+    lines.extend(outcome.test.metrics.confusion().and_then(|test| recall_line(test, data.classes())));
     lines.extend(remarks(summary));
     lines.extend(next_steps(summary));
     lines
 }
 
+fn recall_line(test: &ConfusionMatrix, classes: &[String]) -> Option<String> {
+    const MOST: usize = 12;
+    let mut recalls: Vec<_> =
+        classes.iter().enumerate().filter_map(|(class, name)| Some((name, test.recall(class)?))).collect();
+    if recalls.len() > MOST {
+        recalls.sort_by(|one, other| one.1.total_cmp(&other.1));
+    }
+    let recalls =
+        some_of(recalls.iter().map(|(class, recall)| format!("{class} {}", percent(*recall))), MOST);
+    Some(format!("recall: {recalls}; balanced accuracy {}", percent(test.balanced_accuracy()?)))
+}
+
 /// What the figures mean, if they need a word.
 pub fn remarks(summary: &Summary) -> Vec<String> {
-    let Summary { data, state, outcome, .. } = summary;
-    let advice = Advice::all(state, data, outcome.train.accuracy(), &outcome.test.confusion);
+    let (Summary { state, outcome, .. }, data) = (summary, &summary.training.data);
+    let advice = Advice::all(state, data, outcome.train_score(), &outcome.test.metrics);
     let lower = exact(ladder::step(state.current(Hyperparameter::Lr), false));
     let remedy = match () {
         () if data.is_raw_photos() => "",
@@ -124,38 +176,51 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
         }
         Advice::Stalled => "Learning has stalled near guessing; try --model mlp.".into(),
         Advice::Unfinished => "The model was still learning; try more --iterations or a higher --lr.".into(),
-        Advice::Misses(class) => format!(
-            "The model misses most of the rare class \"{}\"; --balance weights the classes.",
-            data.classes[*class]
-        ),
+        Advice::Misses(class) => {
+            format!(
+                "The model misses most of the rare class \"{}\"; --balance weights the classes.",
+                data.classes()[*class]
+            )
+        }
     };
     let converged = state.converged_at.map(|at| {
         format!("Converged in iteration {at}, after {}.", counted(state.updates as usize, "update"))
     });
-    let offer = data.is_raw_photos().then(|| format!("--features mobilenet: {OFFER}."));
+    let offer = data.is_raw_photos().then(|| format!("--features mobilenet: {PRETRAINED_OFFER}."));
     converged.into_iter().chain(advice.iter().map(word)).chain(offer).collect()
 }
 
 /// Where things were put, and the commands that go on from here.
 pub fn next_steps(summary: &Summary) -> Vec<String> {
-    let mut lines = Vec::new();
-    let unwritten =
-        summary.out.as_ref().filter(|(_, is_written)| !is_written).map(|(path, _)| path.as_path());
+    let (mut lines, mut unwritten) = (Vec::new(), None);
     match &summary.out {
-        Some((path, true)) => lines.push(format!("wrote {}", path.display())),
-        Some((path, false)) if !summary.state.is_finished() => {
-            lines.push(format!("did not write {}: the run did not finish", path.display()));
+        Some(OutFile::Written(path)) => lines.push(format!("wrote {}", path.display())),
+        Some(OutFile::NotWritten(path)) => {
+            unwritten = Some(path.as_path());
+            lines.extend(
+                (!summary.is_complete)
+                    .then(|| format!("did not write {}: the run did not finish", path.display())),
+            );
         }
-        _ => {}
+        Some(OutFile::HoldsAnother(path, number, iteration)) => {
+            lines.push(format!(
+                "{} holds run {number} of this screen, at iteration {iteration}, not the one above",
+                path.display()
+            ));
+        }
+        None => {}
     }
     match &summary.name {
-        Some(name) if !summary.state.diverged && (summary.state.is_running() || unwritten.is_some()) => {
+        Some(name) if !summary.state.diverged && (!summary.is_complete || unwritten.is_some()) => {
             lines.push(format!("saved as {name}; go on with: {}", repeat::resume_command(name, unwritten)));
         }
         Some(name) => lines.push(format!("saved as {name}")),
         None => {}
     }
-    lines.push(format!("repeat with: {}", repeat::train_command(&summary.data, &summary.state)));
+    lines.extend(
+        (!summary.others.is_empty()).then(|| format!("also saved: {}", some_of(&summary.others, 12))),
+    );
+    lines.push(format!("repeat with: {}", repeat::train_command(&summary.training.data, &summary.state)));
     lines
 }
 
@@ -163,7 +228,7 @@ pub fn next_steps(summary: &Summary) -> Vec<String> {
 pub fn check_outcome(summary: &Summary) -> Result<()> {
     let state = &summary.state;
     if state.diverged {
-        let scale = if summary.data.spec.scale.is_some() { ", or --scale standard" } else { "" };
+        let scale = if summary.training.data.spec.scale.is_some() { ", or --scale standard" } else { "" };
         let rate = exact(state.current(Hyperparameter::Lr));
         bail!(
             "the run diverged in iteration {} at rate {rate}; try a much lower --lr{scale}",
@@ -171,7 +236,7 @@ pub fn check_outcome(summary: &Summary) -> Result<()> {
         );
     }
     match &summary.out {
-        Some((path, false)) if state.is_finished() => {
+        Some(OutFile::NotWritten(path)) if summary.is_complete => {
             bail!("the model was not written to {}", path.display())
         }
         _ => Ok(()),

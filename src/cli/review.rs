@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use perceptui::Error;
-use perceptui::data::UNLABELLED;
+
 use perceptui::store::labelling::Labelling;
 
 use super::flags::OutputFlags;
@@ -18,7 +18,7 @@ pub fn run(args: &args::Review) -> Result<()> {
         .into());
     }
     let (model, data) = eval::load(&args.inputs)?;
-    let needs_labels = data.has_files() && data.labels_of(&data.test).contains(&UNLABELLED);
+    let needs_labels = data.has_files() && data.test.iter().any(|&sample| data.targets.get(sample).is_none());
     let manifest = args.out.clone().unwrap_or_else(|| format!("{}-labels.csv", data.name).into());
     let labelling = needs_labels.then(|| Labelling::open(&manifest)).transpose()?;
     train::screen(

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use indicatif::HumanDuration;
 use perceptui::store::runs::{Listed, Runs};
-use perceptui::text::{exact, percent};
+use perceptui::text::exact;
 use perceptui::train::Hyperparameter;
 
 use super::args::RunsAction;
 use super::output;
+use crate::wording;
 
 pub fn run(action: Option<RunsAction>) -> Result<()> {
     let runs = Runs::of_user()?;
@@ -38,6 +39,12 @@ fn row(run: &Listed) -> Vec<String> {
         state.settings.model.to_string(),
         format!("{}/{}", state.position.shown(), state.settings.iterations),
         exact(state.current(Hyperparameter::Lr)),
-        record.test_accuracy.map_or("-".into(), percent),
+        record.test_score.map_or("-".into(), |score| {
+            format!(
+                "{}{}",
+                if record.is_regression { "RMSE " } else { "" },
+                wording::score(score, record.is_regression)
+            )
+        }),
     ]
 }

@@ -1,74 +1,122 @@
-//! `perceptui sweep`: one run for each learning rate, on data that is loaded once.
+//! `perceptui sweep`: several runs on data that is loaded once, ranked on the validation set.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
-use perceptui::store::{Checkpointer, Summary};
-use perceptui::text::{cost, exact, percent};
-use perceptui::train::{OPTIMISTIC, Trainer, TrainingData};
+use perceptui::session::{Checkpointer, Event, Run, Session, SessionOptions, Summary, Sweep};
+use perceptui::text::{cost, counted};
+use perceptui::train::{Trainer, TrainingData};
 
 use super::headless::{self, Clock};
 use super::{args, output, report, train, watch};
+use crate::{settings, wording};
+
+/// A search's table shows only its best runs.
+const MOST_ROWS: usize = 10;
 
 pub fn run(args: &args::Sweep) -> Result<()> {
-    let mut clock = Clock::start();
-    let all_overrides =
-        args.lr.iter().map(|&rate| args.training.overrides(Some(rate))).collect::<Result<Vec<_>>>()?;
-    let spec = args.data.spec(args.training.seed)?;
-    args.output.check()?;
+    let (mut clock, flags) = (Clock::start(), &args.output);
+    let all = args.training.combinations()?;
+    // One value fixes a setting for a search only if a search is asked for by its time.
+    let is_search = all.len() == 1 && (args.seconds.is_some() || !args.training.names_a_list());
+    if !is_search && args.seconds.is_some() {
+        return Err(perceptui::Error::Input(
+            "a sweep of lists tries every value; leave out --seconds".into(),
+        )
+        .into());
+    }
+    let spec = args.data.spec(&all[0])?;
+    flags.check()?;
     let training = TrainingData::new(train::load(&spec)?);
     clock.loaded();
-    watch::interrupt_on_hangup();
+    let (first, sweep) = if is_search {
+        Sweep::search(&all[0], &training.data, Duration::from_secs(args.seconds.unwrap_or(30).into()))?
+    } else {
+        Sweep::list(&all, &training.data)?
+    };
+    let trainer = Trainer::new(&training, first, args.training.changes.clone());
+    let run = Run::new(trainer, Checkpointer::new(!flags.no_save && !is_search), None);
+    let options =
+        SessionOptions { saves: !flags.no_save, out: flags.out.clone(), report_every: Some(u64::MAX) };
 
-    let mut runs = Vec::new();
-    for overrides in all_overrides {
-        let before = clock.seconds()[1];
-        let mut trainer =
-            Trainer::new(&training, overrides.resolve(&training.data)?, args.training.change.clone());
-        let mut checkpointer = Checkpointer::new(!args.output.no_save);
-        headless::drive(&mut trainer, &mut checkpointer, |_| true);
-        let summary = Summary::conclude(trainer, &mut checkpointer);
-        output::notes(&summary.problems);
-        if watch::interrupted().load(Relaxed) {
-            output::notes(report::next_steps(&summary));
-            bail!("interrupted at rate {}", exact(summary.state.settings.rate));
-        }
-        let [loading, since] = clock.seconds();
-        runs.push((summary, [loading, ((since - before) * 1e6).round() / 1e6]));
+    let (mut runs, mut dropped, mut before) = (Vec::new(), 0, 0.0);
+    let winner = watch::with_bar(|progress| {
+        let total = if is_search { args.seconds.unwrap_or(30).into() } else { all.len() as u64 };
+        progress.begin("Sweeping", total, false);
+        headless::drive(Session::new(run, Some(sweep), options), |event| {
+            if let Event::Swept { summary, was_dropped } = event {
+                let [loading, since] = clock.seconds();
+                let _ = progress.advance(if is_search { since as u64 - before as u64 } else { 1 });
+                let seconds =
+                    [loading, ((since - std::mem::replace(&mut before, since)) * 1e6).round() / 1e6];
+                dropped += usize::from(was_dropped);
+                runs.extend((!was_dropped).then_some((*summary, seconds)));
+            }
+            true
+        })
+    });
+    if watch::interrupted().load(Relaxed) {
+        output::notes(report::next_steps(&winner));
+        bail!("interrupted after {}", counted(runs.len() + dropped, "run"));
     }
-    runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.outcome.rank_key(&run.state)));
-    let best = &mut runs[0].0;
-    if let Some(path) = &args.output.out {
-        best.problems.clear();
-        best.deliver(path);
-        output::notes(&best.problems);
+    runs.sort_by_key(|(run, _)| {
+        (run.number != winner.number, std::cmp::Reverse(run.outcome.rank_key(&run.state)))
+    });
+    runs[0].0 = winner;
+    let winner = &runs[0].0;
+    if is_search {
+        output::note(format!(
+            "tried {}, and dropped {dropped} of them early",
+            counted(runs.len() + dropped, "setting")
+        ));
     }
-
-    if args.output.json {
+    if flags.json {
         for (rank, (summary, seconds)) in (1..).zip(&runs) {
             let mut fields = report::json(summary, *seconds);
             (fields["rank"], fields["lr"]) = (rank.into(), summary.state.settings.rate.into());
             output::line(fields)?;
         }
+        output::notes(report::next_steps(winner));
     } else {
-        let header = ["run", "rank", "rate", "test", "train", "cost"].map(String::from).to_vec();
-        let rows: Vec<_> = [header]
-            .into_iter()
-            .chain((1..).zip(&runs).map(|(rank, (summary, _))| row(rank, summary)))
-            .collect();
-        output::lines(output::table(&rows, 1))?;
+        let shown: Vec<&Summary> =
+            runs.iter().take(if is_search { MOST_ROWS } else { runs.len() }).map(|run| &run.0).collect();
+        output::lines(
+            output::table(&table(&shown), 1).into_iter().chain([String::new()]).chain(report::text(winner)),
+        )?;
     }
-    if runs.len() > 1 && !training.data.test.is_empty() {
-        output::note(OPTIMISTIC);
-    }
-    output::notes(report::next_steps(&runs[0].0));
-    report::check_outcome(&runs[0].0)
+    report::check_outcome(winner)
 }
 
-fn row(rank: usize, summary: &Summary) -> Vec<String> {
-    let Summary { state, outcome, name, .. } = summary;
-    let test = outcome.test.confusion.accuracy().map_or("-".into(), percent);
-    let last = if state.diverged { "diverged".into() } else { cost(outcome.train.mean_cost()) };
-    let name = name.clone().unwrap_or_else(|| "-".into());
-    vec![name, rank.to_string(), exact(state.settings.rate), test, percent(outcome.train.accuracy()), last]
+/// A header, then a row for each run with the settings in which the runs differ.
+fn table(runs: &[&Summary]) -> Vec<Vec<String>> {
+    let described: Vec<_> = runs.iter().map(|run| settings::describe(&run.state.settings)).collect();
+    let value = |run: usize, flag: &str| {
+        described[run].iter().find(|(setting, _)| setting.flag == flag).map(|(_, value)| value)
+    };
+    let differs = |flag: &&str| {
+        let mut values = (0..runs.len()).filter_map(|run| value(run, flag));
+        *flag == "lr" || values.next().is_some_and(|first| values.any(|other| other != first))
+    };
+    let flags: Vec<&str> = settings::SETTINGS.iter().map(|setting| setting.flag).filter(differs).collect();
+    let row = |(place, Summary { state, outcome, name, training, .. }): (usize, &&Summary)| {
+        let score = |value: Option<f64>| {
+            value.map_or("-".into(), |value| wording::score(value, training.data.is_regression()))
+        };
+        let last = if state.diverged { "diverged".into() } else { cost(outcome.train.mean_cost()) };
+        let own = flags.iter().map(|flag| value(place, flag).cloned().unwrap_or("-".into()));
+        let figures = [score(outcome.validation_score()), score(Some(outcome.train_score())), last];
+        [name.clone().unwrap_or("-".into()), (place + 1).to_string()]
+            .into_iter()
+            .chain(own)
+            .chain(figures)
+            .collect()
+    };
+    let header = ["run", "rank"]
+        .iter()
+        .chain(&flags)
+        .chain(&["validation", "train", "cost"])
+        .map(ToString::to_string)
+        .collect();
+    [header].into_iter().chain(runs.iter().enumerate().map(row)).collect()
 }

@@ -8,11 +8,11 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use perceptui::data::Progress;
-use perceptui::data::picture::mobilenet::OFFER;
+use perceptui::progress::Progress;
 use perceptui::text::printable;
 
 use crate::signals;
+use crate::wording::PRETRAINED_OFFER;
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -71,7 +71,7 @@ fn watch<T>(will_train: bool, job: impl FnOnce(&Progress) -> T) -> T {
                 }
                 let Some(stage) = progress.stage() else { continue };
                 if stage.is_raw_photos && !std::mem::replace(&mut has_offered, true) {
-                    bar.println(format!("--features mobilenet: {OFFER}"));
+                    bar.println(format!("--features mobilenet: {PRETRAINED_OFFER}"));
                 }
                 bar.set_prefix(printable(&stage.title).into_owned());
                 bar.set_message(

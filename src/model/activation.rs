@@ -37,10 +37,10 @@ impl Activation {
         }
     }
 
-    /// Turns `∂cost/∂a` into `∂cost/∂z`.
+    /// Turns `∂cost/∂a` into `∂cost/∂z`. Dropout has divided the `outputs` that it left by `kept`.
     #[inline(always)]
-    pub(super) fn chain(self, outputs: &[f32], deltas: &mut [f32]) {
-        for (delta, &output) in deltas.iter_mut().zip(outputs) {
+    pub(super) fn chain(self, outputs: &[f32], kept: f32, deltas: &mut [f32]) {
+        for (delta, output) in deltas.iter_mut().zip(outputs.iter().map(|output| output * kept)) {
             *delta *= match self {
                 Self::Relu if output > 0.0 => 1.0,
                 Self::Relu => 0.0,

@@ -12,9 +12,10 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use super::cost::{self, Targets};
 use super::network::columns;
-use super::{Inputs, Layer, LossStats, Network, Scratch, Space, inputs};
+use super::{
+    Dropout, Form, Inputs, Layer, LossStats, Network, Scratch, TargetView, inputs, loss_and_gradient,
+};
 use crate::kernel::{self, PAD, Start, aligned_zeros};
 
 /// Multiplications that repay handing work to another thread.
@@ -26,7 +27,8 @@ pub struct Batch<'a> {
     pub network: &'a Network,
     pub inputs: &'a dyn Inputs,
     pub rows: &'a [u32],
-    pub targets: Targets<'a>,
+    pub targets: TargetView<'a>,
+    pub dropout: Dropout,
 }
 
 pub struct Backprop {
@@ -35,12 +37,14 @@ pub struct Backprop {
 }
 
 struct Plan {
-    space: Space,
+    form: Form,
     scratch: Scratch,
     /// Where each layer's `Δ` lies in a row. The last layer's replaces its scores.
     deltas: Vec<Range<usize>>,
     /// Whether threads share each block, instead of having a shard each.
     shares_blocks: bool,
+    /// The bins' running sums, for the batch under way.
+    sums: Option<Layer>,
 }
 
 /// A part of the batch, with working memory and a gradient of its own.
@@ -64,11 +68,13 @@ fn top(matrix: &mut Array2<f32>, rows: usize) -> ArrayViewMut2<'_, f32> {
 }
 
 impl Backprop {
-    pub fn new(network: &Network, space: Space, batch: usize) -> Self {
+    pub fn new(network: &Network, form: Form, batch: usize) -> Self {
         let scratch = Scratch::new(network);
-        let weights: usize = network.layers.iter().map(|layer| layer.padded.len()).sum();
-        // Fetching an input costs about four multiplications, and judging a row a few hundred.
-        let row_work = weights + 4 * scratch.input.len() + 400;
+        let weights: usize = network.trainable().map(|layer| layer.padded.len()).sum();
+        let products = network.layers.iter().map(|layer| layer.padded.len()).sum::<usize>();
+        let has_encodings = network.trainable().count() > network.layers.len();
+        // Fetching an input costs about four multiplications, and a row's loss a few hundred.
+        let row_work = if has_encodings { network.work() } else { products } + 4 * scratch.input.len() + 400;
         // A shard's gradient must be added to the others', which only many rows repay.
         let fewest_rows = (WORTH_A_THREAD / row_work).max(if weights > 1 << 14 { 512 } else { 16 });
         let shards = 1 << (batch / fewest_rows).min((1 << 22) / weights).clamp(1, 16).ilog2();
@@ -84,7 +90,7 @@ impl Backprop {
             width = place.end;
         }
         let inputs = scratch.input.end;
-        let bands = if shares_blocks && space == Space::Features && inputs >= 256 {
+        let bands = if shares_blocks && form == Form::Primal && inputs >= 256 && !has_encodings {
             (inputs / 400).next_power_of_two().clamp(2, 32)
         } else {
             0
@@ -102,15 +108,18 @@ impl Backprop {
         let shard = |_| Shard {
             block: aligned_zeros(block_rows, width | PAD),
             bands: (0..inputs).step_by(band_width).take(bands).map(band).collect(),
-            gradient: network.layers.iter().map(Layer::zeros_like).collect(),
+            gradient: network.trainable().map(Layer::zeros_like).collect(),
             stats: LossStats::default(),
         };
         let shards = (0..shards).map(shard).collect();
-        Self { plan: Plan { space, scratch, deltas, shares_blocks }, shards }
+        Self { plan: Plan { form, scratch, deltas, shares_blocks, sums: network.running_sums() }, shards }
     }
 
     /// The batch's tally, and the gradient of its mean cost.
     pub fn gradient(&mut self, batch: Batch) -> (LossStats, &[Layer]) {
+        if let Some(((bins, weights), sums)) = batch.network.bins.as_ref().zip(self.plan.sums.as_mut()) {
+            bins.running_sums(weights, sums);
+        }
         let (plan, scale) = (&self.plan, 1.0 / batch.rows.len() as f32);
         let shard_rows = batch.rows.len().div_ceil(self.shards.len());
         let shards = &mut self.shards[..batch.rows.len().div_ceil(shard_rows)];
@@ -129,6 +138,9 @@ impl Backprop {
                     || kernel::add_scaled(sum, 1.0, part),
                 );
             }
+        }
+        if let Some((bins, _)) = &batch.network.bins {
+            bins.finish_gradient(&mut first.gradient[batch.network.layers.len()]);
         }
         (first.stats, &first.gradient)
     }
@@ -155,8 +167,19 @@ impl Shard {
                 self.stats += plan.propagate(batch, block.view_mut(), (&[], 0), scale);
             }
             let start = if index == 0 { Start::Zero } else { Start::Keep };
-            for (index, layer) in self.gradient.iter_mut().enumerate() {
-                plan.accumulate(batch, (block.view(), &self.bands), start, (index, layer));
+            let (layers, encodings) = self.gradient.split_at_mut(batch.network.layers.len());
+            let (block, bands) = (block.view(), &self.bands[..]);
+            let mut of_layers = || {
+                layers
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|layer| plan.accumulate(batch, (block, bands), start, layer))
+            };
+            if plan.shares_blocks && !encodings.is_empty() {
+                rayon::join(of_layers, || plan.accumulate_encodings(batch, block, start, encodings));
+            } else {
+                of_layers();
+                plan.accumulate_encodings(batch, block, start, encodings);
             }
         }
     }
@@ -186,7 +209,13 @@ impl Plan {
     ) -> LossStats {
         let network = batch.network;
         if bands.is_empty() {
-            network.first_scores(&self.scratch, batch.inputs, batch.rows, block.view_mut());
+            network.first_scores(
+                &self.scratch,
+                self.sums.as_ref(),
+                batch.inputs,
+                batch.rows,
+                block.view_mut(),
+            );
         }
         for (index, band) in bands.iter().enumerate() {
             let sums = kernel::rows_mut(columns(block.view_mut(), &self.scratch.outputs[0]));
@@ -204,15 +233,10 @@ impl Plan {
                 },
             );
         }
-        network.finish_forward(&self.scratch, block.view_mut());
+        network.finish_forward(&self.scratch, (batch.rows, batch.dropout), block.view_mut());
         let scores = columns(block.view_mut(), &self.deltas[self.deltas.len() - 1]);
-        let stats = cost::loss_and_gradient(
-            (network.kind, network.outputs()),
-            scores,
-            batch.rows,
-            batch.targets,
-            scale,
-        );
+        let stats =
+            loss_and_gradient((network.loss, network.outputs()), scores, batch.rows, batch.targets, scale);
         for (below, layer) in network.layers[1..].iter().enumerate().rev() {
             // Each `Δ` lies to the right of everything it is made from.
             let (known, rest) = block.view_mut().split_at(Axis(1), self.deltas[below].start);
@@ -222,13 +246,43 @@ impl Plan {
             kernel::vectorised(
                 #[inline(always)]
                 || {
-                    for (outputs, deltas) in kernel::rows(outputs).zip(kernel::rows_mut(deltas)) {
-                        network.activation.chain(outputs, deltas);
+                    for ((outputs, deltas), &row) in
+                        kernel::rows(outputs).zip(kernel::rows_mut(deltas)).zip(batch.rows)
+                    {
+                        network.activation.chain(outputs, 1.0 - batch.dropout.rate, deltas);
+                        batch.dropout.apply(deltas, row, below);
                     }
                 },
             );
         }
         stats
+    }
+
+    /// Adds the block's share to the gradients of the bins and of the words.
+    fn accumulate_encodings(
+        &self,
+        batch: Batch,
+        block: ArrayView2<f32>,
+        start: Start,
+        gradients: &mut [Layer],
+    ) {
+        let deltas = columns(block, &self.deltas[0]);
+        if matches!(start, Start::Zero) {
+            gradients.iter_mut().for_each(|gradient| gradient.parts_mut()[0].fill(0.0));
+        }
+        if let Some((bins, _)) = &batch.network.bins {
+            bins.add_gradient(columns(block, &self.scratch.input), deltas, &mut gradients[0]);
+        }
+        if let Some(gradient) = gradients.last_mut().filter(|_| batch.network.words.is_some()) {
+            kernel::vectorised(
+                #[inline(always)]
+                || {
+                    for (deltas, &row) in kernel::rows(deltas).zip(batch.rows) {
+                        gradient.add_sparse_gradient(batch.inputs.words(row), deltas);
+                    }
+                },
+            );
+        }
     }
 
     /// Adds the block's share to one layer's gradient.
@@ -241,11 +295,11 @@ impl Plan {
     ) {
         let (deltas, order, axis) = (columns(block, &self.deltas[index]), layer.order(), layer.input_axis());
         layer.add_bias_gradient(deltas, start);
-        let inputs = match (index, self.space) {
-            (0, Space::Samples) => {
+        let inputs = match (index, self.form) {
+            (0, Form::Dual) => {
                 return inputs::add_samples(layer.padded.view_mut(), start, deltas, batch.rows);
             }
-            (0, Space::Features) => self.scratch.input(batch.inputs, batch.rows, block),
+            (0, Form::Primal) => self.scratch.input(batch.inputs, batch.rows, block),
             _ => columns(block, &self.scratch.outputs[index - 1]),
         };
         let strips: Vec<ArrayView2<f32>> = match index {
@@ -261,92 +315,5 @@ impl Plan {
         parts
             .into_par_iter()
             .for_each(|(gradient, inputs)| order.add_gradient(deltas, inputs, start, gradient));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::RngExt;
-
-    use super::*;
-    use crate::model::{Activation, Init, ModelKind, Order, output_units};
-    use crate::random::{Purpose, generator};
-
-    /// The mean cost, in plain 64-bit arithmetic.
-    fn plain_cost(network: &Network, inputs: &Array2<f32>, targets: Targets) -> f64 {
-        let mut values = inputs.mapv(f64::from);
-        for (index, layer) in network.layers.iter().enumerate() {
-            if index > 0 {
-                values.mapv_inplace(|z| match network.activation {
-                    Activation::Relu => z.max(0.0),
-                    Activation::Tanh => z.tanh(),
-                    Activation::Sigmoid => 1.0 / (1.0 + (-z).exp()),
-                });
-            }
-            values = values.dot(&layer.weights().t().mapv(f64::from))
-                + ndarray::aview1(layer.bias()).mapv(f64::from);
-        }
-        let costs = values.outer_iter().zip(targets.labels).map(|(scores, &label)| {
-            let scores = if scores.len() == 1 { vec![0.0, scores[0]] } else { scores.to_vec() };
-            let cost = scores.iter().map(|score| score.exp()).sum::<f64>().ln() - scores[label as usize];
-            cost * f64::from(targets.class_weights[label as usize])
-        });
-        costs.sum::<f64>() / inputs.nrows() as f64
-    }
-
-    fn check(activation: Activation, samples: usize, sizes: &[usize], classes: usize) {
-        let mut generator = generator(1, Purpose::Generate, 0);
-        let inputs = Array2::from_shape_simple_fn((samples, sizes[0]), || generator.random_range(-1.0..1.0));
-        let rows: Vec<u32> = (0..samples as u32).collect();
-        let labels: Vec<u32> = rows.iter().map(|row| row % classes as u32).collect();
-        let class_weights: Vec<f32> = (0..classes).map(|class| 1.0 + class as f32 / 10.0).collect();
-        let targets = Targets { labels: &labels, class_weights: &class_weights };
-        let sizes = [sizes, &[output_units(classes)]].concat();
-        let network = Network::new(ModelKind::Mlp, activation, &sizes, Init::Random, 3);
-        let mut backprop = Backprop::new(&network, Space::Features, samples);
-        let (stats, gradient) =
-            backprop.gradient(Batch { network: &network, inputs: &inputs, rows: &rows, targets });
-        assert!((stats.mean_cost() - plain_cost(&network, &inputs, targets)).abs() < 1e-5);
-
-        for (index, layer) in gradient.iter().enumerate() {
-            for probe in 0..4 {
-                let at =
-                    [generator.random_range(0..layer.units()), generator.random_range(0..layer.inputs())];
-                let place = if layer.order() == Order::ByUnit { at } else { [at[1], at[0]] };
-                let cost_at = |nudge: f32| {
-                    let mut nudged = network.clone();
-                    let layer = &mut nudged.layers[index];
-                    let value =
-                        if probe == 0 { &mut layer.bias_mut()[at[0]] } else { &mut layer.padded[place] };
-                    *value += nudge;
-                    (f64::from(*value), plain_cost(&nudged, &inputs, targets))
-                };
-                let (high, low) = (cost_at(1e-5), cost_at(-1e-5));
-                let expected = (high.1 - low.1) / (high.0 - low.0);
-                let found = if probe == 0 { layer.bias()[at[0]] } else { layer.weights()[at] };
-                assert!(
-                    (f64::from(found) - expected).abs() < 5e-5,
-                    "{sizes:?} {activation}: {found} {expected}"
-                );
-            }
-        }
-    }
-
-    #[test]
-    fn gradients_match_finite_differences() {
-        for classes in [2, 3, 19] {
-            check(Activation::Relu, 7, &[5], classes);
-            for activation in [Activation::Relu, Activation::Tanh, Activation::Sigmoid] {
-                check(activation, 37, &[3, 17, 6], classes);
-            }
-        }
-    }
-
-    #[test]
-    fn gradients_hold_when_threads_share_the_work() {
-        check(Activation::Tanh, 5000, &[13], 3);
-        check(Activation::Tanh, 300, &[300, 120], 2);
-        check(Activation::Relu, 40, &[9000], 3);
-        check(Activation::Tanh, 70, &[20, 150, 150], 2);
     }
 }

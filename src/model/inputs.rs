@@ -12,6 +12,11 @@ pub trait Inputs: Sync {
     /// Says which rows will be gathered soon.
     fn prefetch(&self, _rows: &[u32]) {}
 
+    /// The terms of a row's text, with their weights.
+    fn words(&self, _row: u32) -> &[(u32, f32)] {
+        &[]
+    }
+
     /// The rows where they lie, if they lie together and need no conversion.
     fn in_place(&self, _rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
         None
@@ -21,25 +26,25 @@ pub trait Inputs: Sync {
 /// What the first layer's weights are weights of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Space {
+pub enum Form {
     /// One weight a feature. Moving toward a sample adds its row.
-    Features,
+    Primal,
     /// One weight a training sample. Moving toward a sample adds to that weight alone.
-    Samples,
+    Dual,
 }
 
-impl Space {
+impl Form {
     /// `weights += amount ×` the sample that is numbered `row` and reads `input`.
     #[inline(always)]
     pub(super) fn add_sample(self, weights: &mut [f32], amount: f32, row: u32, input: &[f32]) {
         match self {
-            Self::Features => kernel::add_scaled(weights, amount, input),
-            Self::Samples => weights[row as usize] += amount,
+            Self::Primal => kernel::add_scaled(weights, amount, input),
+            Self::Dual => weights[row as usize] += amount,
         }
     }
 }
 
-/// [`Space::add_sample`] for a batch in sample space, with a row of `amounts` for each of `rows`.
+/// [`Form::add_sample`] for a batch in the dual form, with a row of `amounts` for each of `rows`.
 pub(super) fn add_samples(
     mut weights: ArrayViewMut2<f32>,
     start: Start,

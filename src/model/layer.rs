@@ -27,6 +27,14 @@ pub struct Layer {
     order: Order,
 }
 
+/// The weights or the biases of a layer.
+pub struct Parameter<'a> {
+    pub name: &'static str,
+    /// A row for each unit; the biases are one row.
+    pub values: ArrayView2<'a, f32>,
+    pub shape: Vec<usize>,
+}
+
 impl Layer {
     pub fn zeros(units: usize, inputs: usize, order: Order) -> Self {
         let padded =
@@ -85,7 +93,15 @@ impl Layer {
         &mut self.padded_bias[..self.units]
     }
 
-    pub fn parameters(&self) -> usize {
+    pub fn parameters(&self) -> [Parameter<'_>; 2] {
+        let bias = ndarray::aview1(self.bias()).insert_axis(Axis(0));
+        [
+            Parameter { name: "weight", values: self.weights(), shape: vec![self.units, self.inputs] },
+            Parameter { name: "bias", values: bias, shape: vec![self.units] },
+        ]
+    }
+
+    pub fn parameter_count(&self) -> usize {
         self.units * (self.inputs + 1)
     }
 
@@ -118,6 +134,38 @@ impl Layer {
             Order::ByUnit => kernel::matmul_nt(inputs, weights, start, out),
             Order::ByInput => {
                 kernel::matmul(inputs.slice_axis(Axis(1), (..weights.nrows()).into()), weights, start, out);
+            }
+        }
+    }
+
+    /// Adds what a row's sparse inputs give to its scores. The bias takes no part.
+    #[inline(always)]
+    pub(super) fn add_sparse_scores(&self, inputs: &[(u32, f32)], scores: &mut [f32]) {
+        let (weights, width) = (self.parts()[0], self.padded.ncols());
+        for &(input, value) in inputs {
+            match self.order {
+                Order::ByInput => {
+                    kernel::add_scaled(scores, value, &weights[input as usize * width..][..width])
+                }
+                Order::ByUnit => (0..self.units)
+                    .for_each(|unit| scores[unit] += value * weights[unit * width + input as usize]),
+            }
+        }
+    }
+
+    /// As a gradient, takes in `∂cost/∂W` of a row's sparse inputs.
+    #[inline(always)]
+    pub(super) fn add_sparse_gradient(&mut self, inputs: &[(u32, f32)], deltas: &[f32]) {
+        let (order, units, width) = (self.order, self.units, self.padded.ncols());
+        let [weights, _] = self.parts_mut();
+        for &(input, value) in inputs {
+            match order {
+                Order::ByInput => {
+                    kernel::add_scaled(&mut weights[input as usize * width..][..width], value, deltas)
+                }
+                Order::ByUnit => {
+                    (0..units).for_each(|unit| weights[unit * width + input as usize] += value * deltas[unit])
+                }
             }
         }
     }

@@ -5,12 +5,12 @@
 
 use ndarray::{Array2, Axis, aview_mut1, aview1};
 
-use super::cost::{self, Targets};
-use super::{Inputs, Layer, LossStats, ModelKind, Space};
+use super::loss::perceptron_cost;
+use super::{Form, Inputs, Layer, Loss, LossStats};
 use crate::kernel::{self, Start, aligned_zeros};
 
 pub struct Perceptron {
-    space: Space,
+    form: Form,
     gathered: Array2<f32>,
     scores: Vec<f32>,
 }
@@ -20,24 +20,32 @@ pub struct Perceptron {
 pub struct PerceptronBatch<'a> {
     pub inputs: &'a dyn Inputs,
     pub rows: &'a [u32],
-    pub targets: Targets<'a>,
+    /// The label of every row of the inputs.
+    pub labels: &'a [u32],
+    pub class_weights: &'a [f32],
     pub rate: f32,
     /// Whether to return after the first update.
     pub one_update: bool,
 }
 
 impl Perceptron {
-    pub fn new(layer: &Layer, space: Space) -> Self {
+    pub fn new(layer: &Layer, form: Form) -> Self {
         // Few rows, so that they leave the weights in the first cache.
         let rows = (1024 / layer.padded.ncols()).clamp(1, 32);
-        Self { space, gathered: aligned_zeros(rows, layer.inputs()), scores: vec![0.0; layer.units()] }
+        Self { form, gathered: aligned_zeros(rows, layer.inputs()), scores: vec![0.0; layer.units()] }
     }
 
     /// Shows the rows to `layer` in order, adding each to `tally`: one at a time, so that the sum
     /// does not depend on where a pass was paused.
-    pub fn learn(&mut self, layer: &mut Layer, batch: PerceptronBatch, stats: &mut LossStats) {
+    pub fn learn(
+        &mut self,
+        layer: &mut Layer,
+        mut words: Option<&mut Layer>,
+        batch: PerceptronBatch,
+        stats: &mut LossStats,
+    ) {
         const FORESIGHT: usize = 3;
-        let PerceptronBatch { inputs, targets, rate, .. } = batch;
+        let PerceptronBatch { inputs, labels, class_weights, rate, .. } = batch;
         let block_rows = self.gathered.nrows();
         for (index, rows) in batch.rows.chunks(block_rows).enumerate() {
             if let Some(coming) = batch.rows.chunks(block_rows).nth(index + FORESIGHT) {
@@ -53,13 +61,22 @@ impl Perceptron {
                 || {
                     for (input, &row) in kernel::rows(block).zip(rows) {
                         score(layer, input, &mut self.scores);
-                        let class = cost::class(ModelKind::Perceptron, &self.scores);
-                        let label = targets.labels[row as usize] as usize;
-                        let weight = targets.class_weights[label];
-                        let cost = f64::from(weight * cost::perceptron_cost(&self.scores, class, label));
+                        if let Some(words) = &words {
+                            words.add_sparse_scores(inputs.words(row), &mut self.scores);
+                        }
+                        let class = Loss::Perceptron.class(&self.scores);
+                        let label = labels[row as usize] as usize;
+                        let weight = class_weights[label];
+                        let cost = f64::from(weight * perceptron_cost(&self.scores, class, label));
                         *stats += LossStats { cost, mistakes: usize::from(class != label), samples: 1 };
                         if class != label {
-                            correct(layer, self.space, (row, input), (class, label), rate * weight);
+                            correct(layer, self.form, (row, input), (class, label), rate * weight);
+                            if let Some(words) = &mut words {
+                                self.scores.fill(0.0);
+                                moves(layer.units(), (class, label), rate * weight)
+                                    .for_each(|(unit, amount)| self.scores[unit] = amount);
+                                words.add_sparse_gradient(inputs.words(row), &self.scores);
+                            }
                             if batch.one_update {
                                 return true;
                             }
@@ -93,20 +110,26 @@ fn score(layer: &Layer, input: &[f32], scores: &mut [f32]) {
 #[inline(always)]
 fn correct(
     layer: &mut Layer,
-    space: Space,
+    form: Form,
     (row, input): (u32, &[f32]),
     (class, label): (usize, usize),
     rate: f32,
 ) {
-    let is_binary = layer.units() == 1;
+    let moves = moves(layer.units(), (class, label), rate);
     let [weights, bias] = layer.parts_mut();
-    let moves: &[(usize, f32)] = if is_binary {
-        &[(0, if label == 1 { rate } else { -rate })]
-    } else {
-        &[(label, rate), (class, -rate)]
-    };
-    for &(unit, amount) in moves {
-        space.add_sample(&mut weights[unit * input.len()..][..input.len()], amount, row, input);
+    for (unit, amount) in moves {
+        form.add_sample(&mut weights[unit * input.len()..][..input.len()], amount, row, input);
         bias[unit] += amount;
     }
+}
+
+/// Each unit that a mistake moves, and by what multiple of the sample.
+#[inline(always)]
+fn moves(units: usize, (class, label): (usize, usize), rate: f32) -> impl Iterator<Item = (usize, f32)> {
+    let both = if units == 1 {
+        [(0, if label == 1 { rate } else { -rate }); 2]
+    } else {
+        [(label, rate), (class, -rate)]
+    };
+    both.into_iter().take(units)
 }

@@ -9,13 +9,13 @@ use crate::error::refuse;
 use crate::text::{escape_formula, unescape_formula};
 use crate::{Result, files};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Row {
     file_name: String,
     label: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Labelling {
     pub path: PathBuf,
     rows: Vec<Row>,
@@ -28,11 +28,11 @@ impl Labelling {
             .map_or(true, |bytes| bytes.is_empty() || bytes.starts_with(b"file_name,label\n"));
         if !is_ours {
             refuse!(
-                "{} exists and is not a manifest that Review wrote; name another with --out",
+                "{} exists and is not a manifest that Review wrote; write the labels to another file",
                 path.display()
             );
         }
-        Ok(Self { path: path.to_owned(), rows: read_rows(path)? })
+        Ok(Self { path: path.to_owned(), rows: read_rows(path)?.1 })
     }
 
     /// Relative to the manifest where possible, so that the two can move together.

@@ -1,13 +1,10 @@
 //! What outlives the process: model files, saved runs and label corrections.
 
-mod checkpointer;
 pub mod corrections;
 pub mod labelling;
+mod migrate;
 mod model_file;
 pub mod runs;
-mod summary;
 mod tensors;
 
-pub use checkpointer::Checkpointer;
-pub use model_file::Model;
-pub use summary::Summary;
+pub use model_file::ModelFile;

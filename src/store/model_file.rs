@@ -1,38 +1,32 @@
 //! A trained model with all that is needed to use it. `docs/model-file.md` describes the format.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use super::tensors::{Header, Writer};
-use crate::data::{Dataset, Known, Preprocessing, Provenance};
-use crate::error::refuse;
-use crate::model::{Network, output_units};
+use super::tensors::{Contents, Header, Writer};
+use crate::dataset::{Dataset, Provenance};
+use crate::error::{Result, refuse};
+use crate::files;
+use crate::model::{Bins, Init, Network};
+use crate::schema::{Schema, Target};
 use crate::train::{Change, Settings, State};
-use crate::{Result, files};
+
+/// The metadata that makes a model's file a run's.
+pub(super) const RUN_KEY: &str = "run";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Model {
+pub struct ModelFile {
     pub network: Network,
-    pub classes: Vec<String>,
-    pub preprocessing: Preprocessing,
+    pub schema: Arc<Schema>,
     pub settings: Settings,
     pub changes: Vec<Change>,
     pub provenance: Provenance,
 }
 
-impl Model {
+impl ModelFile {
     pub fn new(network: Network, state: &State, data: &Dataset) -> Self {
-        Self {
-            network,
-            classes: data.classes.clone(),
-            preprocessing: data.preprocessing.clone(),
-            settings: state.settings.clone(),
-            changes: state.changes.clone(),
-            provenance: Provenance::of(data),
-        }
-    }
-
-    pub fn known(&self) -> Known<'_> {
-        Known { classes: &self.classes, preprocessing: &self.preprocessing, provenance: &self.provenance }
+        let (settings, changes) = (state.settings.clone(), state.changes.clone());
+        Self { network, schema: data.schema.clone(), settings, changes, provenance: Provenance::of(data) }
     }
 
     /// Refuses a place that cannot be written, or that holds anything but an older model.
@@ -41,7 +35,7 @@ impl Model {
         if path.is_dir() || path.to_string_lossy().ends_with('/') {
             refuse!("{shown} is a folder; name a file, such as {}", path.join("model.safetensors").display());
         }
-        if path.exists() && !Header::read(path).is_ok_and(|header| !header.has(super::runs::RUN_KEY)) {
+        if path.exists() && !Header::read(path).is_ok_and(|header| !header.has(RUN_KEY)) {
             refuse!(
                 "{shown} exists and is not a perceptui model, so it will not be replaced; choose another name"
             );
@@ -62,9 +56,15 @@ impl Model {
 
     pub(super) fn writer(&self) -> Writer<'_> {
         let mut writer = Writer::default();
-        writer.layers("layers", &self.network.layers);
-        writer.json("classes", &self.classes);
-        writer.json("preprocessing", &self.preprocessing);
+        writer.network("", &self.network);
+        match &self.schema.target {
+            Target::Classes(classes) => writer.json("classes", classes),
+            Target::Value(label) => writer.json("label", label),
+        }
+        if let Some((bins, _)) = &self.network.bins {
+            writer.json("bins", &**bins);
+        }
+        writer.json("preprocessing", &self.schema.preprocessing);
         writer.json("settings", &self.settings);
         writer.json("changes", &self.changes);
         writer.json("data", &self.provenance);
@@ -72,28 +72,43 @@ impl Model {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let header = Header::read(path)?;
-        let settings: Settings = header.json("settings")?;
-        let (classes, preprocessing): (Vec<String>, Preprocessing) =
-            (header.json("classes")?, header.json("preprocessing")?);
-        let [layers] = header.layers(["layers"])?;
-        let ends = [preprocessing.features().unwrap_or(0), output_units(classes.len())];
-        let sizes = [&ends[..1], &settings.hidden.0, &ends[1..]].concat();
-        let expected: Vec<_> = sizes.windows(2).map(|pair| (pair[1], pair[0])).collect();
-        let found: Vec<_> = layers.iter().map(|layer| layer.weights().dim()).collect();
-        if found != expected || classes.len() < 2 {
-            return Err(
-                header.damaged(&format!("its layers are {found:?} but its settings need {expected:?}"))
-            );
+        Self::of_contents(&Header::read(path)?.with_tensors()?)
+    }
+
+    pub(super) fn of_contents(file: &Contents) -> Result<Self> {
+        let target = file
+            .json::<Option<_>>("label")?
+            .map_or_else(|| file.json("classes").map(Target::Classes), |label| Ok(Target::Value(label)))?;
+        let schema = Schema { target, preprocessing: file.json("preprocessing")? };
+        let (settings, bins): (Settings, Option<Bins>) = (file.json("settings")?, file.json("bins")?);
+        let bins = bins.unwrap_or_default();
+        let mismatch = || file.damaged("its layers do not fit its settings");
+        if !schema.is_sound() || !bins.is_sound(schema.features()) {
+            return Err(mismatch());
         }
-        let network = Network { kind: settings.model, activation: settings.activation, layers }.arranged();
+        // Before anything of that size is made.
+        let sizes = settings.sizes(&schema);
+        let fits = |(index, pair): (usize, &[usize])| {
+            file.layer(&format!("layers.{index}"))
+                .is_some_and(|layer| layer.weights().dim() == (pair[1], pair[0]))
+        };
+        if !sizes.windows(2).enumerate().all(fits) {
+            return Err(mismatch());
+        }
+        let blank = settings.network(&schema, Init::Zeros).with_encodings(bins, schema.terms());
+        let is_alike = |network: &Network| {
+            network
+                .trainable()
+                .zip(blank.trainable())
+                .all(|(one, other)| one.weights().dim() == other.weights().dim())
+        };
+        let network = file.network("", &blank).filter(is_alike).ok_or_else(mismatch)?;
         Ok(Self {
             network,
-            classes,
-            preprocessing,
+            schema: Arc::new(schema),
             settings,
-            changes: header.json("changes")?,
-            provenance: header.json("data")?,
+            changes: file.json("changes")?,
+            provenance: file.json("data")?,
         })
     }
 }

@@ -7,26 +7,32 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::ModelFile;
+use super::model_file::RUN_KEY;
 use super::tensors::Header;
-use crate::data::DataSpec;
-use crate::error::refuse;
-use crate::model::Space;
-use crate::train::State;
-use crate::{Error, Result, files};
+use crate::dataset::{Bits, DataSpec};
+use crate::error::{Error, Result, refuse};
+use crate::files;
+use crate::train::{Settings, State, Weights};
 
-pub(super) const RUN_KEY: &str = "run";
 const EXTENSION: &str = "safetensors";
 
 /// What a run's file holds beyond its model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record<S = State> {
+pub struct Record {
     pub spec: DataSpec,
     pub fingerprint: String,
-    pub test_accuracy: Option<f64>,
-    /// Where `--out` asked for the model.
+    /// The accuracy or the RMSE.
+    pub test_score: Option<f64>,
+    #[serde(default)]
+    pub is_regression: bool,
+    /// Where the run's model is wanted.
     pub out: Option<PathBuf>,
-    pub state: S,
+    #[serde(default)]
+    pub validation: Bits,
+    /// The simpler model that is still to be tried.
+    pub challenger: Option<Settings>,
+    pub state: State,
 }
 
 pub struct Listed {
@@ -91,7 +97,7 @@ impl Runs {
             let is_live =
                 lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
             Listed {
-                record: Header::read(&path).and_then(|header| header.json(RUN_KEY)),
+                record: Header::read(&path).and_then(|header| header.without_tensors()?.json(RUN_KEY)),
                 name,
                 saved,
                 is_live,
@@ -146,23 +152,39 @@ impl Runs {
 }
 
 impl RunLock {
-    pub(super) fn save(&self, model: &Model, record: &Record<&State>) -> Result<()> {
-        let (mut writer, state) = (model.writer(), record.state);
-        if state.space == Space::Samples {
-            writer.layers("state.layers", &state.network.layers);
+    pub fn save(&self, model: &ModelFile, record: &Record, weights: &Weights) -> Result<()> {
+        let mut writer = model.writer();
+        // Most runs' own weights are the model's, and are stored once.
+        if weights.network != model.network {
+            writer.network("state.", &weights.network);
         }
-        writer.layers("state.moments", &state.moments);
+        for (prefix, network) in [("state.average.", &weights.average), ("state.best.", &weights.best)] {
+            network
+                .iter()
+                .filter(|network| **network != model.network)
+                .for_each(|network| writer.network(prefix, network));
+        }
+        for (index, layer) in weights.moments.iter().enumerate() {
+            writer.layer(&format!("state.moments.{index}"), layer);
+        }
         writer.json(RUN_KEY, record);
         writer.write(&self.path)
     }
 
-    pub fn read(&self) -> Result<Record> {
-        let header = Header::read(&self.path)?;
-        let mut record: Record = header.json(RUN_KEY)?;
-        record.spec.reads_as_version_1 |= header.version() == Some(1);
-        let own = if record.state.space == Space::Samples { "state.layers" } else { "layers" };
-        [record.state.network.layers, record.state.moments] = header.layers([own, "state.moments"])?;
-        Ok(record)
+    pub fn read(&self) -> Result<(ModelFile, Record, Weights)> {
+        let file = Header::read(&self.path)?.with_tensors()?;
+        let (model, record): (_, Record) = (ModelFile::of_contents(&file)?, file.json(RUN_KEY)?);
+        let network =
+            |prefix: &str| file.network(prefix, &model.network).unwrap_or_else(|| model.network.clone());
+        let weights = Weights {
+            network: network("state."),
+            moments: (0..)
+                .map_while(|index| file.layer(&format!("state.moments.{index}")).cloned())
+                .collect(),
+            average: (record.state.settings.average > 0.0).then(|| network("state.average.")),
+            best: record.state.best.map(|_| network("state.best.")),
+        };
+        Ok((model, record, weights))
     }
 
     pub fn remove(self) -> Result<()> {

@@ -1,7 +1,6 @@
 //! The safetensors file that both models and runs are kept in.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -10,21 +9,19 @@ use ndarray::{ArrayView2, Axis};
 use safetensors::{Dtype, SafeTensors, View};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3;
 
-use crate::error::refuse;
-use crate::model::{Layer, Order};
-use crate::{Error, Result, files};
+use super::migrate::{self, Metadata, VERSION};
+use crate::error::{Error, Result, refuse};
+use crate::files;
+use crate::model::{Layer, Network, Order, Parameter};
 
 const FORMAT: &str = "perceptui";
-const VERSION: u32 = 2;
+
 /// The limit of the safetensors format.
 const LONGEST_HEADER: u64 = 100_000_000;
 
-struct Tensor<'a> {
-    shape: Vec<usize>,
-    rows: ArrayView2<'a, f32>,
-}
+struct Tensor<'a>(Parameter<'a>);
 
 impl View for &Tensor<'_> {
     fn dtype(&self) -> Dtype {
@@ -32,13 +29,13 @@ impl View for &Tensor<'_> {
     }
 
     fn shape(&self) -> &[usize] {
-        &self.shape
+        &self.0.shape
     }
 
     fn data(&self) -> Cow<'_, [u8]> {
-        let mut values = ndarray::Array2::<[u8; 4]>::default(self.rows.dim());
+        let mut values = ndarray::Array2::<[u8; 4]>::default(self.0.values.dim());
         // In bands, so that weights that lie by input are transposed within the cache.
-        let bands = values.axis_chunks_iter_mut(Axis(1), 64).zip(self.rows.axis_chunks_iter(Axis(1), 64));
+        let bands = values.axis_chunks_iter_mut(Axis(1), 64).zip(self.0.values.axis_chunks_iter(Axis(1), 64));
         bands.for_each(|(mut values, band)| {
             values.zip_mut_with(&band, |bytes, value| *bytes = value.to_le_bytes());
         });
@@ -46,31 +43,31 @@ impl View for &Tensor<'_> {
     }
 
     fn data_len(&self) -> usize {
-        self.rows.len() * size_of::<f32>()
+        self.0.values.len() * size_of::<f32>()
     }
 }
 
 #[derive(Default)]
 pub struct Writer<'a> {
     tensors: Vec<(String, Tensor<'a>)>,
-    metadata: HashMap<String, String>,
+    metadata: Metadata,
     failure: Option<serde_json::Error>,
 }
 
 impl<'a> Writer<'a> {
-    /// Adds `PREFIX.N.weight` and `PREFIX.N.bias` for each layer.
-    pub fn layers(&mut self, prefix: &str, layers: &'a [Layer]) {
-        for (index, layer) in layers.iter().enumerate() {
-            let weights = Tensor { shape: layer.weights().shape().to_vec(), rows: layer.weights() };
-            let bias = Tensor {
-                shape: vec![layer.units()],
-                rows: ndarray::aview1(layer.bias()).insert_axis(Axis(0)),
-            };
-            self.tensors.extend([
-                (format!("{prefix}.{index}.weight"), weights),
-                (format!("{prefix}.{index}.bias"), bias),
-            ]);
-        }
+    /// Adds `NAME.weight` and `NAME.bias`.
+    pub fn layer(&mut self, name: &str, layer: &'a Layer) {
+        self.tensors.extend(
+            layer.parameters().map(|parameter| (format!("{name}.{}", parameter.name), Tensor(parameter))),
+        );
+    }
+
+    pub fn network(&mut self, prefix: &str, network: &'a Network) {
+        network
+            .names()
+            .iter()
+            .zip(network.trainable())
+            .for_each(|(name, layer)| self.layer(&format!("{prefix}{name}"), layer));
     }
 
     pub fn json(&mut self, key: &str, value: &impl Serialize) {
@@ -83,33 +80,42 @@ impl<'a> Writer<'a> {
     pub fn write(mut self, path: &Path) -> Result<()> {
         let failed = |cause: &dyn std::fmt::Display| Error::unwritable(path, cause);
         self.failure.map_or(Ok(()), |cause| Err(failed(&cause)))?;
-        let fixed =
-            [("format", FORMAT.into()), ("format_version", VERSION.to_string()), ("checksum", checksum(&[]))];
+        let fixed = [
+            ("format", FORMAT.into()),
+            ("format_version", VERSION.to_string()),
+            ("checksum", "0".repeat(16)),
+        ];
         self.metadata.extend(fixed.map(|(key, value)| (key.into(), value)));
         let tensors = self.tensors.iter().map(|(name, tensor)| (name, tensor));
-        let mut bytes =
-            safetensors::serialize(tensors, Some(self.metadata)).map_err(|cause| failed(&cause))?;
+        let mut bytes = safetensors::serialize(tensors, Some(self.metadata.clone().into_iter().collect()))
+            .map_err(|cause| failed(&cause))?;
 
         // Fill in the checksum, and sort the keys so that the same model is always the same bytes.
         // Neither changes the header's length.
         let length = u64::from_le_bytes(*bytes.first_chunk().expect("there is a header")) as usize;
         let (header, values) = bytes[8..].split_at_mut(length);
         let mut sorted: serde_json::Value = serde_json::from_slice(header).map_err(|cause| failed(&cause))?;
-        sorted["__metadata__"]["checksum"] = checksum(values).into();
+        sorted["__metadata__"]["checksum"] = checksum(values, Some(&self.metadata)).into();
         sorted.sort_all_objects();
         serde_json::to_writer(header, &sorted).map_err(|cause| failed(&cause))?;
         files::write_atomically(path, &bytes)
     }
 }
 
-fn checksum(values: &[u8]) -> String {
-    format!("{:016x}", xxh3_64(values))
+/// Of the tensors' bytes, then of each other key and its value, in order of key.
+fn checksum(values: &[u8], metadata: Option<&Metadata>) -> String {
+    let mut hasher = Xxh3::new();
+    hasher.update(values);
+    for (key, value) in metadata.into_iter().flatten().filter(|(key, _)| *key != "checksum") {
+        [key, value].iter().for_each(|text| hasher.update(text.as_bytes()));
+    }
+    format!("{:016x}", hasher.digest())
 }
 
-/// A file's metadata, read without its tensors.
+/// A file's metadata as it is stored, read without its tensors.
 pub struct Header {
     path: PathBuf,
-    metadata: HashMap<String, String>,
+    metadata: Metadata,
 }
 
 impl Header {
@@ -118,13 +124,10 @@ impl Header {
         #[derive(serde::Deserialize)]
         struct Parsed {
             #[serde(rename = "__metadata__", default)]
-            metadata: HashMap<String, String>,
+            metadata: Metadata,
         }
         if !fs::metadata(path).map_err(|cause| Error::unreadable(path, cause))?.is_file() {
-            refuse!(
-                "{}: it is not a file; a model is the file that `perceptui train --out` writes",
-                path.display()
-            );
+            refuse!("{}: it is not a file; name the model's own file", path.display());
         }
         let mut file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
         let (mut length, mut text) = ([0; 8], Vec::new());
@@ -136,7 +139,10 @@ impl Header {
             }
             Err(_) if text.starts_with(b"{\"") => Err(damaged(path, "its header cannot be read")),
             _ => {
-                refuse!("{}: it is not a perceptui model; `perceptui train --out` writes one", path.display())
+                refuse!(
+                    "{}: it is not a perceptui model; name a file that `perceptui train` wrote",
+                    path.display()
+                )
             }
         }
     }
@@ -145,20 +151,62 @@ impl Header {
         self.metadata.contains_key(key)
     }
 
-    pub fn version(&self) -> Option<u32> {
-        self.metadata.get("format_version")?.parse().ok()
-    }
-
-    pub fn json<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
-        match self.version() {
-            Some(1..=VERSION) => {}
+    fn version(&self) -> Result<u32> {
+        match self.metadata.get("format_version").and_then(|version| version.parse().ok()) {
+            Some(version @ 1..=VERSION) => Ok(version),
             Some(version @ 1..) => refuse!(
                 "{}: it has format version {version}, and this perceptui reads up to {VERSION}; upgrade perceptui",
                 self.path.display()
             ),
-            _ => return Err(self.damaged("it has no format version")),
+            _ => Err(damaged(&self.path, "it has no format version")),
         }
-        let text = self.metadata.get(key).map_or("", String::as_str);
+    }
+
+    /// The file with its metadata up to date, but unchecked and with no tensors.
+    pub fn without_tensors(mut self) -> Result<Contents> {
+        let version = self.version()?;
+        migrate::metadata(&mut self.metadata, version)
+            .ok_or_else(|| damaged(&self.path, "its metadata cannot be read"))?;
+        Ok(Contents { path: self.path, metadata: self.metadata, layers: foldhash::HashMap::default() })
+    }
+
+    /// The whole file, checked against its checksum.
+    pub fn with_tensors(self) -> Result<Contents> {
+        let covered = migrate::checksum_covers_metadata(self.version()?).then_some(&self.metadata);
+        let bytes = fs::read(&self.path).map_err(|cause| Error::unreadable(&self.path, cause))?;
+        let tensors = SafeTensors::deserialize(&bytes)
+            .map_err(|_| damaged(&self.path, "it is cut short, or its header is wrong"))?;
+        let values: usize = tensors.iter().map(|(_, tensor)| tensor.data().len()).sum();
+        if self.metadata.get("checksum") != Some(&checksum(&bytes[bytes.len() - values..], covered)) {
+            return Err(damaged(&self.path, "it does not match its checksum"));
+        }
+        let floats = |name: String| {
+            let tensor = tensors.tensor(&name).ok().filter(|tensor| tensor.dtype() == Dtype::F32)?;
+            Some((bytemuck::pod_collect_to_vec::<u8, f32>(tensor.data()), tensor.shape().to_vec()))
+        };
+        let layer = |name: &str| {
+            let ((weights, shape), (bias, _)) =
+                (floats(format!("{name}.weight"))?, floats(format!("{name}.bias"))?);
+            let [units @ (1..), inputs @ (1..)] = shape[..] else { return None };
+            let weights = ArrayView2::from_shape((units, inputs), &weights).ok()?;
+            (bias.len() == units).then(|| (name.to_owned(), Layer::new(weights, &bias, Order::ByUnit)))
+        };
+        let layers =
+            tensors.names().into_iter().filter_map(|name| layer(name.strip_suffix(".weight")?)).collect();
+        Ok(Contents { layers, ..self.without_tensors()? })
+    }
+}
+
+pub struct Contents {
+    path: PathBuf,
+    metadata: Metadata,
+    layers: foldhash::HashMap<String, Layer>,
+}
+
+impl Contents {
+    /// A key that is not there reads as `null`.
+    pub fn json<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        let text = self.metadata.get(key).map_or("null", String::as_str);
         serde_json::from_str(text).map_err(|_| self.damaged(&format!("its \"{key}\" cannot be read")))
     }
 
@@ -166,27 +214,19 @@ impl Header {
         damaged(&self.path, how)
     }
 
-    /// The layers under each prefix.
-    pub fn layers<const N: usize>(&self, prefixes: [&str; N]) -> Result<[Vec<Layer>; N]> {
-        let bytes = fs::read(&self.path).map_err(|cause| Error::unreadable(&self.path, cause))?;
-        let tensors = SafeTensors::deserialize(&bytes)
-            .map_err(|_| self.damaged("it is cut short, or its header is wrong"))?;
-        let values: usize = tensors.iter().map(|(_, tensor)| tensor.data().len()).sum();
-        if self.metadata.get("checksum") != Some(&checksum(&bytes[bytes.len() - values..])) {
-            return Err(self.damaged("its weights do not match their checksum"));
+    pub fn layer(&self, name: &str) -> Option<&Layer> {
+        self.layers.get(name)
+    }
+
+    /// The network of this shape that is stored under `prefix`, if there is one. Its layers are
+    /// whatever size they were stored in.
+    pub fn network(&self, prefix: &str, like: &Network) -> Option<Network> {
+        let mut network = like.clone();
+        for (name, layer) in like.names().iter().zip(network.trainable_mut()) {
+            let stored = self.layer(&format!("{prefix}{name}"))?;
+            *layer = Layer::new(stored.weights(), stored.bias(), layer.order());
         }
-        let floats = |name: String| {
-            let tensor = tensors.tensor(&name).ok().filter(|tensor| tensor.dtype() == Dtype::F32)?;
-            Some((bytemuck::pod_collect_to_vec::<u8, f32>(tensor.data()), tensor.shape().to_vec()))
-        };
-        let layer = |name: String| {
-            let ((weights, shape), (bias, _)) =
-                (floats(format!("{name}.weight"))?, floats(format!("{name}.bias"))?);
-            let [units @ (1..), inputs @ (1..)] = shape[..] else { return None };
-            let weights = ArrayView2::from_shape((units, inputs), &weights).ok()?;
-            (bias.len() == units).then(|| Layer::new(weights, &bias, Order::ByUnit))
-        };
-        Ok(prefixes.map(|prefix| (0..).map_while(|index| layer(format!("{prefix}.{index}"))).collect()))
+        Some(network)
     }
 }
 

@@ -1,8 +1,7 @@
 //! What is wrong with a run, if anything. Each interface words the remedy in its own terms.
 
-use super::{ConfusionMatrix, Point, State, interval};
-use crate::data::Dataset;
-use crate::model::ModelKind;
+use super::{ConfusionMatrix, Metrics, ModelKind, Point, State, interval};
+use crate::dataset::Dataset;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Advice {
@@ -21,7 +20,7 @@ pub enum Advice {
 
 impl Advice {
     /// The most pressing first.
-    pub fn all(state: &State, data: &Dataset, train_accuracy: f64, test: &ConfusionMatrix) -> Vec<Self> {
+    pub fn all(state: &State, data: &Dataset, train_score: f64, test: &Metrics) -> Vec<Self> {
         let costs = state.history.train.cost.points();
         let is_under_way = state.is_finished()
             || (costs.len() >= 8 && 4 * state.position.iteration >= state.settings.iterations);
@@ -29,11 +28,31 @@ impl Advice {
             return Vec::new();
         }
         let swings = state.settings.model != ModelKind::Perceptron && swings(costs);
-        let stall = stall(state, data, 1.0 - train_accuracy).filter(|_| !swings);
-        [gap(train_accuracy, test), swings.then_some(Self::Swings), stall, missed(state, test)]
-            .into_iter()
-            .flatten()
-            .collect()
+        let (gap, stall, missed) = match test {
+            Metrics::Classes(test) => {
+                (gap(train_score, test), stall(state, data, 1.0 - train_score), missed(state, test))
+            }
+            Metrics::Values(test) => {
+                let is_wide =
+                    test.samples >= 30 && test.rmse() > Some(2.0 * train_score) && test.r2() < Some(0.9);
+                (
+                    is_wide.then(|| if test.r2() < Some(0.05) { Self::Memorised } else { Self::Overfits }),
+                    None,
+                    None,
+                )
+            }
+        };
+        // Validation has already chosen the iteration, so more or fewer of them would not help.
+        let is_open = |advice: &Self| state.best.is_none() || *advice == Self::Memorised;
+        [
+            gap.filter(is_open),
+            swings.then_some(Self::Swings),
+            stall.filter(|advice| !swings && is_open(advice)),
+            missed,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 }
 
@@ -56,7 +75,7 @@ fn swings(costs: &[Point]) -> bool {
 }
 
 fn stall(state: &State, data: &Dataset, error: f64) -> Option<Advice> {
-    let commonest = data.class_counts(&data.train).into_iter().max()?;
+    let commonest = data.targets.class_counts(&data.train).into_iter().max()?;
     let guessing = 1.0 - commonest as f64 / data.train.len() as f64;
     let [earlier, .., now] = last_quarter(state.history.train.cost.points()) else { return None };
     let is_flat = state.settings.model == ModelKind::Perceptron || now.value > 0.998 * earlier.value;

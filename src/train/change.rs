@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use super::settings::{check_l2, check_rate};
+use super::{Overrides, Settings};
 use crate::text::exact;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,6 +40,26 @@ impl Position {
 pub enum Hyperparameter {
     Lr,
     L2,
+    /// The length of the run that the schedule aims at. It is logged where that matters to the weights.
+    Iterations,
+}
+
+impl Hyperparameter {
+    pub fn of(self, settings: &Settings) -> f64 {
+        match self {
+            Self::Lr => settings.rate,
+            Self::L2 => settings.l2,
+            Self::Iterations => settings.iterations as f64,
+        }
+    }
+
+    pub fn set(self, settings: &mut Settings, value: f64) {
+        match self {
+            Self::Lr => settings.rate = value,
+            Self::L2 => settings.l2 = value,
+            Self::Iterations => settings.iterations = value as u64,
+        }
+    }
 }
 
 /// Written `12:lr=0.2` for the start of iteration 12, or `12+40:lr=0.2` for 40 samples into it.
@@ -73,7 +93,12 @@ impl FromStr for Change {
         };
         let change = parse()
             .ok_or("write a change as ITERATION:lr=VALUE or ITERATION+SAMPLES:l2=VALUE, such as 12:lr=0.2")?;
-        let check = if change.knob == Hyperparameter::Lr { check_rate } else { check_l2 };
-        check(change.value).map(|_| change).map_err(|cause| cause.to_string())
+        let mut alone = Overrides::default();
+        match change.knob {
+            Hyperparameter::Lr => alone.rate = Some(change.value),
+            Hyperparameter::L2 => alone.l2 = Some(change.value),
+            Hyperparameter::Iterations => alone.iterations = Some(change.value as u64),
+        }
+        alone.check().map(|()| change).map_err(|cause| cause.to_string())
     }
 }

@@ -1,6 +1,6 @@
 //! Sparse checkpoints of a run, from which any earlier moment can be replayed.
 
-use super::{History, State, Trainer};
+use super::{History, State, Trainer, Weights};
 use crate::Result;
 
 const MOST_BYTES: usize = 64_000_000;
@@ -10,7 +10,7 @@ const SPARE_BYTES: usize = 8_000_000;
 const FIRST_SPACING: f64 = 4e9;
 
 pub struct Checkpoints {
-    checkpoints: Vec<State>,
+    checkpoints: Vec<(State, Weights)>,
     /// The work between checkpoints, which doubles whenever they are thinned.
     spacing: f64,
 }
@@ -24,12 +24,12 @@ impl Default for Checkpoints {
 impl Checkpoints {
     /// Keeps the trainer's state if it is far enough past the last. Call it between iterations.
     pub fn offer(&mut self, trainer: &Trainer) {
-        let state = trainer.state();
+        let (state, weights) = (trainer.state(), trainer.weights());
         let passes =
-            state.position.iteration - self.checkpoints.last().map_or(0, |last| last.position.iteration);
+            state.position.iteration - self.checkpoints.last().map_or(0, |(last, _)| last.position.iteration);
         let work =
-            passes as f64 * trainer.training().samples() as f64 * (state.network.parameters() + 2000) as f64;
-        let room = (SPARE_BYTES / state.bytes()).clamp(12, 128).min(MOST_BYTES / state.bytes());
+            passes as f64 * trainer.training().samples() as f64 * (weights.network.work() + 2000) as f64;
+        let room = (SPARE_BYTES / weights.bytes()).clamp(12, 128).min(MOST_BYTES / weights.bytes());
         if work < self.spacing || room == 0 {
             return;
         }
@@ -37,29 +37,33 @@ impl Checkpoints {
             self.checkpoints = std::mem::take(&mut self.checkpoints).into_iter().skip(1).step_by(2).collect();
             self.spacing *= 2.0;
         }
-        self.checkpoints.push(State { history: History::default(), ..state.clone() });
+        self.checkpoints.push((State { history: History::default(), ..state.clone() }, weights.clone()));
     }
 
     /// The iteration of the latest checkpoint that is not after `iteration`.
     pub fn start_for(&self, iteration: u64) -> u64 {
-        self.before(iteration).map_or(0, |state| state.position.iteration)
+        self.before(iteration).map_or(0, |(state, _)| state.position.iteration)
     }
 
-    fn before(&self, iteration: u64) -> Option<&State> {
-        self.checkpoints.iter().rfind(|state| state.position.iteration <= iteration)
+    fn before(&self, iteration: u64) -> Option<&(State, Weights)> {
+        self.checkpoints.iter().rfind(|(state, _)| state.position.iteration <= iteration)
     }
 
     /// A trainer at [`Self::start_for`] that will repeat what `head` did from there.
     pub fn replay(&self, head: &Trainer, iteration: u64) -> Result<Trainer> {
         let (settings, changes) = (head.state().settings.clone(), head.state().changes.clone());
         match self.before(iteration) {
-            Some(state) => Trainer::resume(head.training(), State { settings, changes, ..state.clone() }),
-            None => Ok(Trainer::in_space(head.training(), settings, changes, head.state().space)),
+            Some((state, weights)) => Trainer::resume(
+                head.training(),
+                State { settings, changes, ..state.clone() },
+                weights.clone(),
+            ),
+            None => Ok(head.at_start()),
         }
     }
 
     /// Forgets what came after `iteration`, where a branch leaves the run.
     pub fn cut(&mut self, iteration: u64) {
-        self.checkpoints.retain(|state| state.position.iteration <= iteration);
+        self.checkpoints.retain(|(state, _)| state.position.iteration <= iteration);
     }
 }

@@ -1,10 +1,11 @@
 //! The settings that suit a data set, for whatever the user has not chosen.
 
-use super::{BatchSize, Hidden, Optimizer, Overrides, Settings};
-use crate::data::picture::Features;
-use crate::data::{Builtin, Dataset};
+use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Settings};
+use crate::dataset::Dataset;
 use crate::ladder::round_down;
-use crate::model::{Activation, Init, ModelKind};
+use crate::model::{Activation, Init};
+use crate::read::Builtin;
+use crate::schema::Features;
 
 /// The kinds of data that train differently.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +21,7 @@ enum Profile {
 
 impl Profile {
     fn of(data: &Dataset) -> Self {
-        match (data.spec.builtin(), data.picture_format().map(|format| format.features)) {
+        match (data.spec.builtin(), data.schema.picture_format().map(|format| format.features)) {
             (_, Some(Features::Mobilenet)) => Self::Pretrained,
             (Some(Builtin::Birds), _) => Self::Birds,
             (Some(Builtin::Xor | Builtin::Circles | Builtin::Spiral), _) => Self::Shapes,
@@ -33,13 +34,15 @@ impl Profile {
 
 pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
     let (profile, samples) = (Profile::of(data), data.train.len());
-    let model = overrides.model_or(match profile {
-        Profile::Birds => ModelKind::Perceptron,
-        Profile::Shapes if data.spec.derived.is_empty() => ModelKind::Mlp,
+    let usual = match profile {
+        _ if overrides.is_for_mlp() => ModelKind::Mlp,
+        Profile::Birds if !overrides.is_for_gradients() => ModelKind::Perceptron,
+        Profile::Shapes if data.spec.columns.derived.is_empty() => ModelKind::Mlp,
         // With this many small pictures, a hidden layer is both affordable and much better.
         Profile::Pixels if samples >= 10_000 && data.features() <= 4096 => ModelKind::Mlp,
-        _ => ModelKind::Logistic,
-    });
+        _ => ModelKind::one_layer(data.schema.task()),
+    };
+    let model = overrides.model.unwrap_or(usual);
     let (is_mlp, is_perceptron) = (model == ModelKind::Mlp, model == ModelKind::Perceptron);
     let hidden = overrides.hidden.clone().unwrap_or(Hidden(match (profile, data.spec.builtin()) {
         _ if !is_mlp => vec![],
@@ -55,7 +58,7 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         _ if is_perceptron => BatchSize::Of(1),
         _ if is_classic => BatchSize::Full,
         Profile::Birds | Profile::Shapes => BatchSize::Of(20),
-        Profile::Table if samples * (data.features() + 50) <= 2_000_000 && !is_mlp => BatchSize::Full,
+        Profile::Table if samples * (data.samples.features() + 50) <= 2_000_000 && !is_mlp => BatchSize::Full,
         Profile::Table => BatchSize::Of((samples / 64).next_power_of_two().clamp(32, 2048)),
         _ => BatchSize::Of(if samples >= 10_000 { 128 } else { 32 }),
     });
@@ -101,10 +104,17 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         l2,
         rate,
         iterations,
-        init: overrides.init.unwrap_or(if model == ModelKind::Logistic { Init::Zeros } else { Init::Random }),
+        init: overrides.init.unwrap_or(if is_mlp || is_perceptron { Init::Random } else { Init::Zeros }),
         shuffle: overrides.shuffle.unwrap_or(profile != Profile::Birds || !is_perceptron),
         seed: overrides.seed,
         balance: overrides.balance,
+        schedule: overrides.schedule.unwrap_or_default(),
+        dropout: overrides.dropout.unwrap_or(0.0),
+        weight_decay: overrides.weight_decay.unwrap_or(0.0),
+        bins: overrides.bins.unwrap_or(0),
+        average: overrides.average.unwrap_or(0.0),
+        validation_share: overrides.validation_share.unwrap_or(0.0),
+        patience: overrides.patience.unwrap_or(0),
     }
 }
 
@@ -117,7 +127,7 @@ fn adam_rate(profile: Profile, data: &Dataset, is_mlp: bool, updates_a_pass: usi
         Profile::Table => (0.02, 2.0),
         _ => (0.002, 2.0),
     };
-    round_down(f64::min(most, in_all / data.features() as f64))
+    round_down(f64::min(most, in_all / data.samples.features() as f64))
 }
 
 /// Plain descent overshoots once the rate passes a few times one over a sample's squared length.
@@ -126,5 +136,7 @@ fn descent_rate(data: &Dataset, updates_a_pass: usize) -> f64 {
     let squared_length =
         |&sample: &u32| data.samples.inputs(sample).iter().map(|&x| f64::from(x).powi(2)).sum::<f64>();
     let mean = some.iter().map(squared_length).sum::<f64>() / some.len() as f64;
-    round_down((10.0 / (1.0 + mean)).min(if updates_a_pass == 1 { 1.0 } else { 0.1 }))
+    // The squared error curves far more sharply than the cross-entropy, and its gradient has no bound.
+    let sharpness = if data.is_regression() { 16.0 } else { 1.0 };
+    round_down((10.0 / (1.0 + mean)).min(if updates_a_pass == 1 { 1.0 } else { 0.1 }) / sharpness)
 }

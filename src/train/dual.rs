@@ -1,21 +1,22 @@
-//! Training in sample space, for data with fewer samples than features.
+//! Training in the dual form, for data with fewer samples than features.
 //!
 //! The perceptron rule, SGD and momentum only ever add multiples of samples to the first layer, and
 //! L2 only shrinks it, so its weights stay `W = A X + diag(c) W₀`. Its scores are then
 //! `K Aᵀ + Z₀ diag(c)`, with `K = X Xᵀ` and `Z₀ = X W₀ᵀ` computed once. That is an ordinary layer
 //! with weights `[A | diag(c)]` and inputs `[K | Z₀]`, so nothing else needs to know. Adam scales
-//! each feature on its own, which leaves this space.
+//! each feature on its own, which this form cannot express.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::{Optimizer, Settings, TrainingData};
-use crate::data::{Dataset, Samples, Scale};
+use crate::dataset::Samples;
 use crate::kernel::{self, Start, aligned_zeros};
-use crate::model::{Init, Inputs, Layer, Network, Order, Space};
+use crate::model::{Form, Init, Inputs, Layer, Network, Order};
+use crate::schema::Scale;
 
 /// `K` is then 64 MB.
 const MOST_SAMPLES: usize = 4000;
@@ -25,26 +26,23 @@ const STRIP: usize = 1024;
 const TESTS_WORTH_A_GRAM: usize = 24;
 
 /// Depends on nothing that can change during a run, the number of iterations included.
-pub fn choose(settings: &Settings, data: &Dataset) -> Space {
-    let (samples, features, units) = (data.train.len(), data.features(), settings.sizes(data)[1]);
+pub fn choose(settings: &Settings, training: &TrainingData) -> Form {
+    let data = &training.data;
+    let (samples, features, units) = (training.samples(), data.features(), settings.sizes(&data.schema)[1]);
     // `K` costs about this many ordinary iterations. Full batches are run for far more of them.
     let price = samples / (4 * units + 8);
     let affordable = if settings.batch.size(samples) == samples { 400 } else { 60 };
     // Unscaled numbers may be large, and 32 bits would lose their differences in `K`.
-    let suits = settings.optimizer != Optimizer::Adam && data.scale != Scale::None && features >= 256;
+    let suits = settings.optimizer != Optimizer::Adam
+        && data.scale != Scale::None
+        && features >= 256
+        && (settings.bins, data.schema.terms()) == (0, 0)
+        && settings.validation_share + settings.average == 0.0;
     if suits && 2 * (samples + units) <= features && samples <= MOST_SAMPLES && price <= affordable {
-        Space::Samples
+        Form::Dual
     } else {
-        Space::Features
+        Form::Primal
     }
-}
-
-/// `K` for the training set and for the test set, each made when first needed.
-#[derive(Debug, Default)]
-pub struct Gram {
-    train: OnceLock<Array2<f32>>,
-    test: OnceLock<Array2<f32>>,
-    tests: AtomicUsize,
 }
 
 /// Not `get_or_init`: a pool thread that waits there may be the one the first caller is waiting for.
@@ -85,7 +83,7 @@ fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
     products
 }
 
-/// One run's view of sample space.
+/// One run's view of the dual form. It has no validation set, so it trains on the whole training part.
 pub struct DualForm {
     training: Arc<TrainingData>,
     /// `None` if the run starts from zeros.
@@ -107,7 +105,7 @@ pub struct Rows<'a> {
 
 impl Inputs for Rows<'_> {
     fn gather(&self, rows: &[u32], first: usize, mut out: ArrayViewMut2<f32>) {
-        assert_eq!(first, 0, "sample space is not read in bands");
+        assert_eq!(first, 0, "the dual form is not read in bands");
         self.gram.gather(rows, 0, out.view_mut());
         if let Some(scores) = self.scores {
             scores.gather(rows, 0, out.slice_mut(s![.., self.samples..]));
@@ -120,7 +118,7 @@ impl Inputs for Rows<'_> {
 }
 
 impl DualForm {
-    /// Takes a run's first network, and leaves it with the same first layer in sample space.
+    /// Takes a run's first network, and leaves it with the same first layer in the dual form.
     pub fn enter(training: &Arc<TrainingData>, network: &mut Network, init: Init) -> Self {
         let (data, units) = (&training.data, network.layers[0].units());
         let mut weights = Layer::zeros(
@@ -132,7 +130,7 @@ impl DualForm {
         let mut layer = std::mem::replace(&mut network.layers[0], weights);
         layer.bias_mut().swap_with_slice(network.layers[0].bias_mut());
         let initial = (init != Init::Zeros).then(|| {
-            let mut alone = Network { layers: vec![layer], ..*network };
+            let mut alone = Network { layers: vec![layer], bins: None, words: None, ..*network };
             let scores = [&data.train, &data.test].map(|part| {
                 let scores = alone.map_scores(&*data.samples, part, <[f32]>::to_vec).concat();
                 Array2::from_shape_vec((part.len(), units), scores).expect("a score for each unit")

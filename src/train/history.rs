@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::LossStats;
+use crate::model::{Loss, LossStats};
 
 const MOST_POINTS: usize = 1000;
 
@@ -74,19 +74,22 @@ impl Series {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Curves {
     pub cost: Series,
+    /// The share of mistakes, or the root mean squared error.
     pub error: Series,
 }
 
 impl Curves {
-    pub(super) fn push(&mut self, iteration: u64, stats: LossStats) {
+    pub(super) fn push(&mut self, iteration: u64, loss: Loss, stats: LossStats) {
         self.cost.push(iteration, stats.mean_cost() as f32);
-        self.error.push(iteration, stats.error() as f32);
+        self.error.push(iteration, loss.error(stats) as f32);
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     pub train: Curves,
+    #[serde(default)]
+    pub validation: Curves,
     /// Only the iterations that were reported or drawn.
     pub test: Curves,
 }
@@ -96,7 +99,7 @@ impl History {
     #[must_use]
     pub fn until(&self, iteration: u64) -> Self {
         let mut part = self.clone();
-        for curves in [&mut part.train, &mut part.test] {
+        for curves in [&mut part.train, &mut part.validation, &mut part.test] {
             for series in [&mut curves.cost, &mut curves.error] {
                 series.points.retain(|point| point.iteration <= iteration);
             }

@@ -3,6 +3,8 @@
 #![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
 
 mod advice;
+mod auto;
+mod binning;
 mod change;
 mod checkpoints;
 mod defaults;
@@ -10,6 +12,8 @@ mod dual;
 mod history;
 mod metrics;
 mod optimizer;
+mod outcome;
+mod plan;
 mod settings;
 mod state;
 pub mod suspects;
@@ -19,12 +23,15 @@ mod trainer;
 mod training_data;
 
 pub use advice::Advice;
+pub use auto::validation_share;
 pub use change::{Change, Hyperparameter, Position};
 pub use checkpoints::Checkpoints;
 pub use history::{Curves, History, Point, Series};
-pub use metrics::{Assessment, ConfusionMatrix, OPTIMISTIC, Outcome, RankKey, interval};
+pub use metrics::{Assessment, ConfusionMatrix, Metrics, Residuals, interval, score};
 pub use optimizer::Optimizer;
-pub use settings::{BatchSize, Hidden, MOST_ITERATIONS, Overrides, Settings, check_rate};
-pub use state::State;
+pub use outcome::{Outcome, RankKey};
+pub use plan::Plan;
+pub use settings::{BatchSize, Hidden, MOST_ITERATIONS, ModelKind, Overrides, Schedule, Settings};
+pub use state::{Best, State, Weights};
 pub use trainer::{StepSize, Trainer};
 pub use training_data::TrainingData;

@@ -4,17 +4,77 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
 
-use super::{Hyperparameter, Optimizer, defaults};
-use crate::Result;
-use crate::data::{Dataset, memory};
-use crate::error::refuse;
-use crate::model::{Activation, Init, ModelKind, output_units};
-use crate::text::counted;
+use super::Optimizer;
+use crate::error::{Remedy, Result, refuse};
+use crate::model::{Activation, Init, Loss, Network};
+use crate::schema::{Schema, Target, Task};
+use crate::text::grouped;
 
 pub const MOST_ITERATIONS: u64 = 1_000_000_000;
 const MOST_LAYERS: usize = 16;
 const MOST_UNITS: usize = 65_536;
+const MOST_BINS: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ModelKind {
+    Perceptron,
+    Logistic,
+    Mlp,
+    Linear,
+}
+
+impl ModelKind {
+    /// The one task that it can do, if it cannot do both.
+    pub fn task(self) -> Option<Task> {
+        match self {
+            Self::Perceptron | Self::Logistic => Some(Task::Classify),
+            Self::Linear => Some(Task::Regress),
+            Self::Mlp => None,
+        }
+    }
+
+    pub fn one_layer(task: Task) -> Self {
+        if task == Task::Regress { Self::Linear } else { Self::Logistic }
+    }
+
+    #[must_use]
+    pub fn next(self, task: Task) -> Self {
+        match self {
+            Self::Logistic => Self::Perceptron,
+            Self::Perceptron | Self::Linear => Self::Mlp,
+            Self::Mlp => Self::one_layer(task),
+        }
+    }
+}
+
+/// How the rate moves over a run.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Schedule {
+    #[default]
+    Constant,
+    /// Up from 0 over the first twentieth of the run, then down to 0 at its end.
+    Linear,
+}
+
+impl Schedule {
+    /// The share of the rate to use when this share of the run is done.
+    pub fn factor(self, done: f64) -> f64 {
+        const WARM_UP: f64 = 0.05;
+        if self == Self::Constant {
+            1.0
+        } else {
+            (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP)).max(0.0)
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,9 +139,11 @@ impl fmt::Display for Hidden {
     }
 }
 
-/// `None` leaves a choice to the data's defaults.
+/// What the user has chosen. `None` leaves a choice to the data's defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overrides {
+    /// Whether `auto` was asked for by name. For a user's own table it is the default anyway.
+    pub auto: bool,
     pub model: Option<ModelKind>,
     pub hidden: Option<Hidden>,
     pub activation: Option<Activation>,
@@ -92,6 +154,13 @@ pub struct Overrides {
     pub iterations: Option<u64>,
     pub init: Option<Init>,
     pub shuffle: Option<bool>,
+    pub schedule: Option<Schedule>,
+    pub dropout: Option<f64>,
+    pub weight_decay: Option<f64>,
+    pub bins: Option<usize>,
+    pub average: Option<f64>,
+    pub validation_share: Option<f64>,
+    pub patience: Option<u64>,
     pub seed: u64,
     pub balance: bool,
 }
@@ -112,86 +181,101 @@ pub struct Settings {
     pub seed: u64,
     /// Whether each class counts equally, however many samples it has.
     pub balance: bool,
-}
-
-pub fn check_rate(rate: f64) -> Result<f64> {
-    if !(rate > 0.0 && rate.is_finite()) {
-        refuse!("the learning rate must be a number above 0, such as 0.01, not {rate}");
-    }
-    Ok(rate)
-}
-
-pub(super) fn check_l2(l2: f64) -> Result<f64> {
-    if !(l2 >= 0.0 && l2.is_finite()) {
-        refuse!("L2 must be a number from 0, such as 0.001, not {l2}");
-    }
-    Ok(l2)
+    #[serde(default)]
+    pub schedule: Schedule,
+    #[serde(default)]
+    pub dropout: f64,
+    /// Each update shrinks the weights by this times the rate, apart from the gradient.
+    #[serde(default)]
+    pub weight_decay: f64,
+    /// The most bins for each number of a table.
+    #[serde(default)]
+    pub bins: usize,
+    /// The model is a moving average of the weights over about this many iterations.
+    #[serde(default)]
+    pub average: f64,
+    /// With a validation set, the iteration that does best on it is kept.
+    #[serde(default)]
+    pub validation_share: f64,
+    /// The run ends after this many iterations without a better one. With 0 it never ends early.
+    #[serde(default)]
+    pub patience: u64,
 }
 
 impl Overrides {
-    fn is_for_mlp(&self) -> bool {
-        self.hidden.is_some() || self.activation.is_some()
+    pub(super) fn is_for_mlp(&self) -> bool {
+        self.hidden.is_some()
+            || self.activation.is_some()
+            || self.dropout.is_some_and(|dropout| dropout > 0.0)
     }
 
-    fn is_for_gradients(&self) -> bool {
-        self.optimizer.is_some() || self.batch.is_some() || self.l2.is_some()
-    }
-
-    /// The model that was named, or that the other choices imply.
-    pub(super) fn model_or(&self, usual: ModelKind) -> ModelKind {
-        match (self.model, usual) {
-            (Some(model), _) => model,
-            _ if self.is_for_mlp() => ModelKind::Mlp,
-            (_, ModelKind::Perceptron) if self.is_for_gradients() => ModelKind::Logistic,
-            _ => usual,
-        }
+    pub(super) fn is_for_gradients(&self) -> bool {
+        let is_set = |value: Option<f64>| value.is_some_and(|value| value > 0.0);
+        self.optimizer.is_some()
+            || self.batch.is_some()
+            || self.l2.is_some()
+            || self.schedule == Some(Schedule::Linear)
+            || is_set(self.weight_decay)
+            || is_set(self.average)
+            || self.bins > Some(0)
     }
 
     /// Everything that can be checked without the data.
     pub fn check(&self) -> Result<()> {
-        self.rate.map(check_rate).transpose()?;
-        self.l2.map(check_l2).transpose()?;
+        let rules: [(Option<f64>, fn(f64) -> bool, &str); 6] = [
+            (self.rate, |rate| rate > 0.0, "the learning rate must be a number above 0, such as 0.01"),
+            (self.l2, |l2| l2 >= 0.0, "L2 must be a number from 0, such as 0.001"),
+            (
+                self.dropout,
+                |share| (0.0..1.0).contains(&share),
+                "the dropout must be at least 0 and below 1, such as 0.1",
+            ),
+            (
+                self.weight_decay,
+                |decay| decay >= 0.0,
+                "the weight decay must be a number from 0, such as 0.05",
+            ),
+            (
+                self.average,
+                |length| length >= 0.0,
+                "the iterations to average must be a number from 0, such as 2",
+            ),
+            (
+                self.validation_share,
+                |share| (0.0..1.0).contains(&share),
+                "the validation share must be at least 0 and below 1, such as 0.1",
+            ),
+        ];
+        for (value, is_valid, rule) in rules {
+            if let Some(value) = value.filter(|&value| !(value.is_finite() && is_valid(value))) {
+                refuse!("{rule}, not {value}");
+            }
+        }
         if self.iterations.is_some_and(|count| !(1..=MOST_ITERATIONS).contains(&count)) {
-            refuse!("the iterations must be from 1 to {}", crate::text::grouped(MOST_ITERATIONS));
+            refuse!("the iterations must be from 1 to {}", grouped(MOST_ITERATIONS));
+        }
+        if self.bins > Some(MOST_BINS) {
+            refuse!("the bins must be from 0 to {MOST_BINS}");
         }
         match self.model {
             Some(ModelKind::Perceptron) if self.is_for_gradients() => {
-                refuse!(
-                    "the perceptron has no optimiser, batch or L2; leave them out, or use --model logistic"
-                )
+                refuse!(Remedy::UseLogistic => "the perceptron has no optimiser, batch, L2, schedule, decay, bins or average")
             }
             Some(model) if model != ModelKind::Mlp && self.is_for_mlp() => {
-                refuse!(
-                    "--model {model} has no hidden layers; leave out --hidden and --activation, or use --model mlp"
-                )
+                refuse!(Remedy::UseMlp => "a {model} model has no hidden layers, activation or dropout")
             }
             _ => Ok(()),
         }
     }
-
-    pub fn resolve(&self, data: &Dataset) -> Result<Settings> {
-        self.check()?;
-        let settings = defaults::fill(self, data);
-        if settings.model == ModelKind::Mlp && settings.init == Init::Zeros {
-            refuse!(
-                "an mlp cannot learn from zeros, since its hidden units would all stay alike; leave out --init"
-            );
-        }
-        let weights: usize = settings.sizes(data).windows(2).map(|pair| pair[0] * pair[1]).sum();
-        // The weights, their gradient, the last good ones and a copy to show or save.
-        let copies = 4 + settings.optimizer.moments() as u64;
-        let what = format!("a model of {}", counted(weights, "weight"));
-        memory::require(&what, 4 * copies * weights as u64, |_| "use a smaller --hidden or --size".into())?;
-        Ok(settings)
-    }
 }
 
-/// The choices that give exactly these settings.
+/// The overrides that give exactly these settings.
 impl From<&Settings> for Overrides {
     fn from(settings: &Settings) -> Self {
         let (is_mlp, has_gradients) =
             (settings.model == ModelKind::Mlp, settings.model != ModelKind::Perceptron);
         Self {
+            auto: false,
             model: Some(settings.model),
             hidden: is_mlp.then(|| settings.hidden.clone()),
             activation: is_mlp.then_some(settings.activation),
@@ -202,6 +286,13 @@ impl From<&Settings> for Overrides {
             iterations: Some(settings.iterations),
             init: Some(settings.init),
             shuffle: Some(settings.shuffle),
+            schedule: has_gradients.then_some(settings.schedule),
+            dropout: is_mlp.then_some(settings.dropout),
+            weight_decay: has_gradients.then_some(settings.weight_decay),
+            bins: has_gradients.then_some(settings.bins),
+            average: has_gradients.then_some(settings.average),
+            validation_share: Some(settings.validation_share),
+            patience: Some(settings.patience),
             seed: settings.seed,
             balance: settings.balance,
         }
@@ -209,38 +300,26 @@ impl From<&Settings> for Overrides {
 }
 
 impl Settings {
-    /// The choices that leave all but the seed and the class weights to the defaults of `model`.
+    /// The overrides that leave all but the seed and the class weights to the defaults of `model`.
     pub fn usual_for(&self, model: ModelKind) -> Overrides {
         Overrides { model: Some(model), seed: self.seed, balance: self.balance, ..Overrides::default() }
     }
 
-    pub fn knob(&mut self, knob: Hyperparameter) -> &mut f64 {
-        match knob {
-            Hyperparameter::Lr => &mut self.rate,
-            Hyperparameter::L2 => &mut self.l2,
+    /// From the inputs to the output units.
+    pub fn sizes(&self, schema: &Schema) -> Vec<usize> {
+        [&[schema.features()], &self.hidden.0[..], &[schema.output_units()]].concat()
+    }
+
+    pub fn loss(&self, schema: &Schema) -> Loss {
+        match &schema.target {
+            Target::Value(label) => Loss::SquaredError { mean: label.centre, deviation: 1.0 / label.factor },
+            Target::Classes(_) if self.model == ModelKind::Perceptron => Loss::Perceptron,
+            Target::Classes(_) => Loss::CrossEntropy,
         }
     }
 
-    /// From the inputs to the output units.
-    pub fn sizes(&self, data: &Dataset) -> Vec<usize> {
-        [&[data.features()], &self.hidden.0[..], &[output_units(data.classes.len())]].concat()
-    }
-
-    /// Each setting that this model has: its flag, without the dashes, and its value.
-    pub fn describe(&self) -> Vec<(&'static str, String)> {
-        let (is_mlp, has_gradients) = (self.model == ModelKind::Mlp, self.model != ModelKind::Perceptron);
-        let all = [
-            (true, "model", self.model.to_string()),
-            (is_mlp, "hidden", self.hidden.to_string()),
-            (is_mlp, "activation", self.activation.to_string()),
-            (has_gradients, "optimizer", self.optimizer.to_string()),
-            (has_gradients, "batch", self.batch.to_string()),
-            (has_gradients, "l2", crate::text::exact(self.l2)),
-            (true, "lr", crate::text::exact(self.rate)),
-            (true, "iterations", self.iterations.to_string()),
-            (true, "init", self.init.to_string()),
-            (true, "seed", self.seed.to_string()),
-        ];
-        all.into_iter().filter(|(applies, ..)| *applies).map(|(_, flag, value)| (flag, value)).collect()
+    /// The layers of these settings, without bins or words.
+    pub fn network(&self, schema: &Schema, init: Init) -> Network {
+        Network::new(self.loss(schema), self.activation, &self.sizes(schema), init, self.seed)
     }
 }

@@ -3,7 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Change, History, Hyperparameter, Position, Settings};
-use crate::model::{Layer, LossStats, Network, Space};
+use crate::model::{Form, Layer, LossStats, Network};
+
+/// The iteration that has done best on the validation set.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Best {
+    pub iteration: u64,
+    /// The mean of [`crate::model::Loss::validation_loss`].
+    pub loss: f64,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -16,26 +24,52 @@ pub struct State {
     pub pass: LossStats,
     /// The last whole iteration.
     pub last_pass: Option<LossStats>,
+    pub last_validation: Option<LossStats>,
+    pub best: Option<Best>,
     /// The first iteration in which a perceptron made no mistake.
     pub converged_at: Option<u64>,
     pub diverged: bool,
     pub history: History,
-    pub(crate) space: Space,
-    /// With its first layer in `space`.
-    pub(crate) network: Network,
-    /// The optimiser's memory. Stored as tensors, beside the rest.
-    #[serde(skip)]
-    pub(crate) moments: Vec<Layer>,
+    pub(crate) form: Form,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Weights {
+    /// What the updates change, with its first layer in the state's form.
+    pub network: Network,
+    /// The optimiser's memory: its layers for each of the network's in turn.
+    pub moments: Vec<Layer>,
+    pub average: Option<Network>,
+    /// The model as it was at the best iteration.
+    pub best: Option<Network>,
+}
+
+impl Weights {
+    pub fn layers(&self) -> impl Iterator<Item = &Layer> {
+        [&self.network]
+            .into_iter()
+            .chain(&self.average)
+            .chain(&self.best)
+            .flat_map(Network::trainable)
+            .chain(&self.moments)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.layers().map(|layer| size_of_val(layer.parts()[0])).sum()
+    }
 }
 
 impl State {
-    /// The value of `knob` for the next update.
+    /// The changes that have taken effect.
+    pub fn changes_so_far(&self) -> impl DoubleEndedIterator<Item = &Change> {
+        self.changes.iter().filter(|change| change.at <= self.position)
+    }
+
+    /// The value of `knob` for the next update, before the schedule.
     pub fn current(&self, knob: Hyperparameter) -> f64 {
-        let latest = self.changes.iter().rfind(|change| change.knob == knob && change.at <= self.position);
-        latest.map_or(
-            if knob == Hyperparameter::Lr { self.settings.rate } else { self.settings.l2 },
-            |change| change.value,
-        )
+        self.changes_so_far()
+            .rfind(|change| change.knob == knob)
+            .map_or(knob.of(&self.settings), |change| change.value)
     }
 
     /// The settings with the changes so far made in them.
@@ -47,21 +81,19 @@ impl State {
         }
     }
 
-    /// A copy without the weights, which is cheap to pass around.
-    #[must_use]
-    pub fn outline(&self) -> Self {
-        Self {
-            settings: self.settings.clone(),
-            changes: self.changes.clone(),
-            history: self.history.clone(),
-            network: Network { layers: Vec::new(), ..self.network },
-            moments: Vec::new(),
-            ..*self
-        }
+    /// Whether validation has gone too long without improving. A change of settings gives it as long again.
+    pub fn has_stopped_early(&self) -> bool {
+        let changed = self.changes_so_far().next_back().map_or(0, |change| change.at.shown());
+        let has_run_out = |best: Best| {
+            self.position.iteration >= best.iteration.max(changed).saturating_add(self.settings.patience)
+        };
+        self.settings.patience > 0
+            && self.position.iteration < self.settings.iterations
+            && self.best.is_some_and(has_run_out)
     }
 
     pub fn is_finished(&self) -> bool {
-        !self.diverged && self.position.iteration >= self.settings.iterations
+        !self.diverged && (self.position.iteration >= self.settings.iterations || self.has_stopped_early())
     }
 
     /// Whether there are updates still to make.
@@ -81,10 +113,5 @@ impl State {
             (_, true) => "finished",
             _ => "stopped",
         }
-    }
-
-    /// The memory that its weights and the optimiser's take.
-    pub fn bytes(&self) -> usize {
-        self.network.layers.iter().chain(&self.moments).map(|layer| size_of_val(layer.parts()[0])).sum()
     }
 }

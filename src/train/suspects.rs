@@ -1,9 +1,12 @@
-//! How suspect each training label is, judged by models that never saw it.
+//! How suspect each training label is, judged by models that never saw it or its copies.
 
-use super::{Overrides, Trainer, TrainingData};
-use crate::Result;
-use crate::data::{Dataset, Progress};
-use crate::model::{ModelKind, Prediction, cost};
+use foldhash::HashMap;
+
+use super::{ModelKind, Overrides, StepSize, Trainer, TrainingData};
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::model::{Label, Prediction, probabilities};
+use crate::progress::Progress;
 
 const FOLDS: usize = 5;
 
@@ -11,41 +14,42 @@ const FOLDS: usize = 5;
 #[derive(Clone, Copy, Debug)]
 pub struct OutOfFold {
     pub prediction: Prediction,
-    /// One less the probability that it gives the sample's own label.
+    /// One less the probability that it gives the sample's own class, or its error for an amount.
     pub doubt: f32,
 }
 
-/// One for each training sample, in order. One layer judges, or for points in a plane an mlp, since
-/// a larger model would take long and a wrong label sways it more.
+/// One for each training sample, in order. One layer judges, or for one or two inputs an mlp, since a
+/// larger model would take long and a wrong label sways it more.
 pub fn cross_validate(data: &Dataset, progress: &Progress) -> Result<Vec<OutOfFold>> {
-    let model = if data.features() == 2 { ModelKind::Mlp } else { ModelKind::Logistic };
+    let model = if data.features() <= 2 { ModelKind::Mlp } else { ModelKind::one_layer(data.schema.task()) };
     let settings =
-        Overrides { model: Some(model), seed: data.spec.seed, ..Overrides::default() }.resolve(data)?;
-    let mut order: Vec<usize> = (0..data.train.len()).collect();
-    order.sort_by_key(|&row| data.labels[data.train[row] as usize]);
-    let mut out_of_fold =
-        vec![OutOfFold { prediction: Prediction { class: 0, confidence: 0.0 }, doubt: 0.0 }; order.len()];
+        Overrides { model: Some(model), seed: data.spec.split.seed, ..Overrides::default() }.resolve(data)?;
+    let (folds, mut found) = (data.grouping.folds(&data.train, &data.targets, FOLDS), HashMap::default());
     progress.begin("Judging each label by held-out folds", FOLDS as u64 * settings.iterations, false);
-    for fold in (0..FOLDS).filter(|_| order.len() > 1) {
-        let held: Vec<usize> = order.iter().copied().skip(fold).step_by(FOLDS).collect();
-        let others = order.iter().enumerate().filter(|(place, _)| place % FOLDS != fold);
+    for (fold, held) in folds.iter().enumerate().filter(|(_, held)| !held.is_empty()) {
+        let others = [&folds[..fold], &folds[fold + 1..]].concat().concat();
+        // With a single group there is nothing else to learn from.
         let training = TrainingData::new(Dataset {
-            train: others.map(|(_, &row)| data.train[row]).collect(),
+            train: if others.is_empty() { held.clone() } else { others },
             ..data.clone()
         });
         let mut trainer = Trainer::new(&training, settings.clone(), Vec::new());
         while trainer.state().is_running() {
-            progress.advance(trainer.step(super::StepSize::Chunk).into())?;
+            progress.advance(trainer.step(StepSize::Chunk).into())?;
         }
-        let samples: Vec<u32> = held.iter().map(|&row| data.train[row]).collect();
-        let scores = trainer.network().map_scores(&*data.samples, &samples, <[f32]>::to_vec);
-        for ((row, label), scores) in held.into_iter().zip(data.labels_of(&samples)).zip(scores) {
-            let others = cost::probabilities(&scores).zip(0..).filter(|&(_, class)| class != label);
-            out_of_fold[row] = OutOfFold {
-                prediction: cost::prediction(model, &scores),
-                doubt: others.map(|(share, _)| share).sum(),
+        let network = trainer.network();
+        for (&sample, scores) in held.iter().zip(network.map_scores(&*data.samples, held, <[f32]>::to_vec)) {
+            let prediction = network.loss.predict(&scores);
+            let doubt = match (data.targets.get(sample), prediction.label) {
+                (Some(Label::Value(truth)), Label::Value(predicted)) => (truth - predicted).abs() as f32,
+                (label, _) => probabilities(&scores)
+                    .zip(0..)
+                    .filter(|&(_, class)| label != Some(Label::Class(class)))
+                    .map(|(share, _)| share)
+                    .sum(),
             };
+            found.insert(sample, OutOfFold { prediction, doubt });
         }
     }
-    Ok(out_of_fold)
+    Ok(data.train.iter().map(|sample| found[sample]).collect())
 }

@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::*;
 use crate::data::{self, Builtin, DataSpec, Progress, Scale, Source};
-use crate::model::{Init, ModelKind, Space};
+use crate::model::{Form, Init, ModelKind};
 use crate::random::{Purpose, generator};
 
 fn builtin(builtin: Builtin, seed: u64) -> Arc<TrainingData> {
@@ -194,9 +194,9 @@ fn sample_space_does_the_same_arithmetic() {
         let settings = overrides.resolve(&training.data).unwrap();
         let (mut chosen, mut direct) = (
             finished(start(&training, &overrides)),
-            finished(Trainer::in_space(&training, settings, Vec::new(), Space::Features)),
+            finished(Trainer::in_form(&training, settings, Vec::new(), Form::Primal)),
         );
-        assert_eq!(chosen.state().space, Space::Samples);
+        assert_eq!(chosen.state().form, Form::Dual);
         for (one, other) in chosen.network().layers.iter().zip(&direct.network().layers) {
             assert!((&one.weights() - &other.weights()).iter().all(|gap| gap.abs() < 1e-5), "{overrides:?}");
         }

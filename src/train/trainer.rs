@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
+use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::dual::{self, DualForm};
-use super::metrics::{self, Outcome};
-use super::optimizer::OptimizerStep;
-use super::{Change, History, Hyperparameter, Position, Settings, State, TrainingData};
-use crate::Result;
-use crate::error::refuse;
+use super::optimizer::{self, OptimizerStep};
+use super::{
+    Best, Change, History, Hyperparameter, ModelKind, Outcome, Position, Schedule, Settings, State,
+    TrainingData, Weights, binning, metrics,
+};
+use crate::error::{Result, refuse};
 use crate::model::backprop::{Backprop, Batch};
-use crate::model::cost::Targets;
 use crate::model::perceptron::{Perceptron, PerceptronBatch};
-use crate::model::{Inputs, Layer, LossStats, ModelKind, Network, Space};
+use crate::model::{Bins, Dropout, Form, Inputs, Layer, LossStats, Network, TargetView};
 use crate::random::{Purpose, generator};
 
 /// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
@@ -33,51 +34,52 @@ enum Rule {
 pub struct Trainer {
     training: Arc<TrainingData>,
     state: State,
+    weights: Weights,
     rule: Rule,
     dual: Option<DualForm>,
     class_weights: Vec<f32>,
     /// The order of the rows, and the iteration it is for.
     order: (Vec<u32>, Option<u64>),
     /// The newest weights that are known to give a finite cost.
-    last_good: Vec<Layer>,
+    last_good: Network,
 }
 
 impl Trainer {
     pub fn new(training: &Arc<TrainingData>, settings: Settings, changes: Vec<Change>) -> Self {
-        let space = dual::choose(&settings, &training.data);
-        Self::in_space(training, settings, changes, space)
+        let training = training.for_settings(&settings);
+        let (form, bins) = (dual::choose(&settings, &training), binning::fit(&training, settings.bins));
+        Self::in_form(&training, settings, changes, form, bins)
     }
 
-    pub(super) fn in_space(
+    pub(super) fn in_form(
         training: &Arc<TrainingData>,
         settings: Settings,
         mut changes: Vec<Change>,
-        space: Space,
+        form: Form,
+        bins: Bins,
     ) -> Self {
-        let (data, samples) = (&training.data, training.samples());
-        let mut network = Network::new(
-            settings.model,
-            settings.activation,
-            &settings.sizes(data),
-            settings.init,
-            settings.seed,
-        );
-        let dual = (space == Space::Samples).then(|| DualForm::enter(training, &mut network, settings.init));
+        let (schema, samples) = (&training.data.schema, training.samples());
+        let mut network = settings.network(schema, settings.init).with_encodings(bins, schema.terms());
+        let dual = (form == Form::Dual).then(|| DualForm::enter(training, &mut network, settings.init));
         let rule = match settings.model {
-            ModelKind::Perceptron => Rule::Perceptron(Perceptron::new(&network.layers[0], space)),
-            _ => Rule::Gradient(Backprop::new(&network, space, settings.batch.size(samples))),
+            ModelKind::Perceptron => Rule::Perceptron(Perceptron::new(&network.layers[0], form)),
+            _ => Rule::Gradient(Backprop::new(&network, form, settings.batch.size(samples))),
         };
         let weight = |count: usize| {
-            if settings.balance { samples as f32 / (data.classes.len() * count.max(1)) as f32 } else { 1.0 }
+            if settings.balance {
+                samples as f32 / (schema.classes().len() * count.max(1)) as f32
+            } else {
+                1.0
+            }
         };
-        let class_weights = data.class_counts(&data.train).into_iter().map(weight).collect();
+        let class_weights =
+            training.data.targets.class_counts(&training.train).into_iter().map(weight).collect();
         let moments = network
-            .layers
-            .iter()
+            .trainable()
             .flat_map(|layer| (0..settings.optimizer.moments()).map(|_| layer.zeros_like()))
             .collect();
         changes.sort_by_key(|change| change.at);
-        let last_good = network.layers.clone();
+        let (last_good, average) = (network.clone(), (settings.average > 0.0).then(|| network.clone()));
         let state = State {
             settings,
             changes,
@@ -85,38 +87,53 @@ impl Trainer {
             updates: 0,
             pass: LossStats::default(),
             last_pass: None,
+            last_validation: None,
+            best: None,
             converged_at: None,
             diverged: false,
             history: History::default(),
-            space,
-            network,
-            moments,
+            form,
         };
-        let order = ((0..samples as u32).collect(), None);
-        Self { training: training.clone(), state, rule, dual, class_weights, order, last_good }
+        let (weights, order) =
+            (Weights { network, moments, average, best: None }, ((0..samples as u32).collect(), None));
+        Self { training: training.clone(), state, weights, rule, dual, class_weights, order, last_good }
     }
 
-    pub fn resume(training: &Arc<TrainingData>, mut state: State) -> Result<Self> {
-        let mut trainer = Self::in_space(training, state.settings.clone(), Vec::new(), state.space);
-        let shapes = |state: &State| -> Vec<_> {
-            state.network.layers.iter().chain(&state.moments).map(|layer| layer.weights().dim()).collect()
-        };
-        if shapes(&state) != shapes(&trainer.state) || state.position.sample >= training.samples() {
+    /// This run as it was before its first update.
+    #[must_use]
+    pub fn at_start(&self) -> Self {
+        Self::like(&self.training, &self.state, &self.weights.network)
+    }
+
+    fn like(training: &Arc<TrainingData>, state: &State, network: &Network) -> Self {
+        let bins = network.bins.as_ref().map(|(bins, _)| Bins::clone(bins)).unwrap_or_default();
+        Self::in_form(training, state.settings.clone(), state.changes.clone(), state.form, bins)
+    }
+
+    pub fn resume(training: &Arc<TrainingData>, state: State, mut weights: Weights) -> Result<Self> {
+        let mut trainer = Self::like(training, &state, &weights.network);
+        let (best, fresh) = (weights.best.take(), &trainer.weights);
+        let shapes =
+            |weights: &Weights| weights.layers().map(|layer| layer.weights().dim()).collect::<Vec<_>>();
+        if shapes(&weights) != shapes(fresh)
+            || state.position.sample >= training.samples()
+            || best.is_some() != state.best.is_some()
+        {
             refuse!(
                 "the run's weights {:?} do not fit its data, which needs {:?}",
-                shapes(&state),
-                shapes(&trainer.state)
+                shapes(&weights),
+                shapes(fresh)
             );
         }
-        for (layers, models) in [
-            (&mut state.network.layers, &trainer.state.network.layers),
-            (&mut state.moments, &trainer.state.moments),
-        ] {
-            *layers =
-                layers.drain(..).zip(models).map(|(layer, model)| layer.in_order(model.order())).collect();
+        let own = weights
+            .network
+            .trainable_mut()
+            .chain(weights.average.iter_mut().flat_map(Network::trainable_mut));
+        for (layer, fresh) in own.chain(&mut weights.moments).zip(fresh.layers()) {
+            *layer = Layer::new(layer.weights(), layer.bias(), fresh.order());
         }
-        trainer.last_good.clone_from(&state.network.layers);
-        trainer.state = state;
+        trainer.last_good.copy_weights(&weights.network);
+        (trainer.state, trainer.weights) = (state, Weights { best, ..weights });
         Ok(trainer)
     }
 
@@ -124,28 +141,41 @@ impl Trainer {
         &self.state
     }
 
-    pub fn into_state(self) -> State {
-        self.state
+    pub fn weights(&self) -> &Weights {
+        &self.weights
     }
 
     pub fn training(&self) -> &Arc<TrainingData> {
         &self.training
     }
 
-    /// The current weights, one for each feature.
+    /// The model: that of the best iteration once the run has ended, and until then the newest.
     pub fn network(&self) -> Network {
+        self.weights
+            .best
+            .as_ref()
+            .filter(|_| !self.state.is_running())
+            .map_or_else(|| self.newest(), Network::clone)
+    }
+
+    fn newest(&self) -> Network {
+        self.weights.average.clone().unwrap_or_else(|| self.updated())
+    }
+
+    /// The weights that the updates act on, with one for each feature.
+    pub fn updated(&self) -> Network {
         self.dual
             .as_ref()
-            .map_or_else(|| self.state.network.clone(), |space| space.leave(&self.state.network))
+            .map_or_else(|| self.weights.network.clone(), |dual| dual.leave(&self.weights.network))
     }
 
     /// Changes a setting from here on, and logs it. What was planned for it later is dropped.
-    pub fn turn(&mut self, knob: Hyperparameter, value: f64) {
+    pub fn change(&mut self, knob: Hyperparameter, value: f64) {
         let state = &mut self.state;
         let at = state.position;
         state.changes.retain(|change| change.knob != knob || change.at < at);
         if at == Position::default() {
-            *state.settings.knob(knob) = value;
+            knob.set(&mut state.settings, value);
         } else if state.current(knob).total_cmp(&value).is_ne() {
             state.changes.push(Change { at, knob, value });
             state.changes.sort_by_key(|change| change.at);
@@ -154,7 +184,23 @@ impl Trainer {
 
     /// The run cannot end before where it already is.
     pub fn set_iterations(&mut self, iterations: u64) {
-        self.state.settings.iterations = iterations.max(self.state.position.shown());
+        let (state, knob) = (&mut self.state, Hyperparameter::Iterations);
+        let (iterations, at) = (iterations.max(state.position.shown()), state.position);
+        // The old length has shaped the weights so far, so a replay must know it.
+        let is_logged = state.settings.schedule != Schedule::Constant || state.settings.patience > 0;
+        if is_logged && at > Position::default() && iterations != state.settings.iterations {
+            if !state.changes_so_far().any(|change| change.knob == knob) {
+                state.changes.insert(0, Change { at: Position::default(), knob, value: state.current(knob) });
+            }
+            self.change(knob, iterations as f64);
+        }
+        self.state.settings.iterations = iterations;
+    }
+
+    /// For a replay: takes on the length and the later changes of the run that it repeats.
+    pub fn follow(&mut self, head: &State) {
+        (self.state.settings.iterations, self.state.changes) =
+            (head.settings.iterations, head.changes.clone());
     }
 
     /// Takes over the curves of the run that this one branches from, as far as it has come.
@@ -166,13 +212,13 @@ impl Trainer {
     pub fn upcoming(&mut self) -> Vec<u32> {
         self.shuffle();
         let rows = self.order.0[self.state.position.sample..].iter().take(self.batch_size());
-        rows.map(|&row| self.training.data.train[row as usize]).collect()
+        rows.map(|&row| self.training.train[row as usize]).collect()
     }
 
     /// The sample that was shown last.
     pub fn latest_sample(&self) -> u32 {
         let seen = self.state.position.sample.checked_sub(1).unwrap_or(self.order.0.len() - 1);
-        self.training.data.train[self.order.0[seen] as usize]
+        self.training.train[self.order.0[seen] as usize]
     }
 
     fn batch_size(&self) -> usize {
@@ -191,71 +237,125 @@ impl Trainer {
     }
 
     /// Does a little work, never past the end of an iteration. Returns whether one ended.
-    pub fn step(&mut self, reach: StepSize) -> bool {
+    pub fn step(&mut self, size: StepSize) -> bool {
         if !self.state.is_running() {
             return false;
         }
         self.shuffle();
-        let batch_size = self.batch_size();
+        self.learn(size);
         let state = &mut self.state;
-        let (at, rate, l2) =
-            (state.position, state.current(Hyperparameter::Lr), state.current(Hyperparameter::L2));
-        let space_rows = self.dual.as_ref().map(DualForm::train);
-        let inputs: &dyn Inputs = space_rows.as_ref().map_or(&*self.training, |rows| rows);
-        let targets = Targets { labels: &self.training.labels, class_weights: &self.class_weights };
-        let (rest, mistakes_before) = (&self.order.0[at.sample..], state.pass.mistakes);
-        match &mut self.rule {
-            Rule::Perceptron(rule) => {
-                if at.sample == 0 {
-                    self.last_good.clone_from(&state.network.layers);
-                }
-                let change =
-                    state.changes.iter().find(|change| change.at > at && change.at.iteration == at.iteration);
-                let most = ((1 << 23) / (state.network.parameters() + 256) + 1).min(rest.len());
-                let rows = &rest[..change.map_or(most, |change| most.min(change.at.sample - at.sample))];
-                let batch = PerceptronBatch {
-                    inputs,
-                    rows,
-                    targets,
-                    rate: rate as f32,
-                    one_update: reach == StepSize::Update,
-                };
-                rule.learn(&mut state.network.layers[0], batch, &mut state.pass);
-                state.updates += (state.pass.mistakes - mistakes_before) as u64;
-            }
-            Rule::Gradient(rule) => {
-                let rows = &rest[..batch_size.min(rest.len())];
-                let (stats, gradient) =
-                    rule.gradient(Batch { network: &state.network, inputs, rows, targets });
-                state.pass += stats;
-                if at.sample == 0 && stats.cost.is_finite() {
-                    self.last_good.clone_from(&state.network.layers);
-                }
-                state.updates += 1;
-                let update = OptimizerStep::new(state.settings.optimizer, rate, l2, state.updates);
-                update.apply(&mut state.network.layers, gradient, &mut state.moments);
-            }
-        }
         let has_ended = state.pass.samples == self.training.samples();
-        if !state.pass.cost.is_finite() || (has_ended && !state.network.layers.iter().all(Layer::is_finite)) {
+        if !state.pass.cost.is_finite()
+            || (has_ended && !self.weights.network.trainable().all(Layer::is_finite))
+        {
             self.diverge();
             return false;
         }
         state.position.sample = state.pass.samples;
         if has_ended {
-            let pass = std::mem::take(&mut state.pass);
-            state.position = Position::after(at.iteration + 1);
-            state.history.train.push(at.iteration + 1, pass);
-            state.last_pass = Some(pass);
+            let (pass, iteration) = (std::mem::take(&mut state.pass), state.position.iteration + 1);
+            (state.position, state.last_pass) = (Position::after(iteration), Some(pass));
+            state.history.train.push(iteration, self.weights.network.loss, pass);
             if state.settings.model == ModelKind::Perceptron && pass.mistakes == 0 {
-                state.converged_at.get_or_insert(at.iteration + 1);
+                state.converged_at.get_or_insert(iteration);
             }
+            self.validate();
         }
         has_ended
     }
 
+    fn learn(&mut self, size: StepSize) {
+        let (batch_size, samples) = (self.batch_size(), self.training.samples());
+        let (state, Weights { network, moments, average, .. }) = (&mut self.state, &mut self.weights);
+        let (at, rate) = (state.position, state.current(Hyperparameter::Lr));
+        let dual_rows = self.dual.as_ref().map(DualForm::train);
+        let inputs: &dyn Inputs = dual_rows.as_ref().map_or(&*self.training, |rows| rows);
+        let rest = &self.order.0[at.sample..];
+        match (&mut self.rule, self.training.targets.view(&self.class_weights)) {
+            (Rule::Perceptron(rule), TargetView::Classes { labels, class_weights }) => {
+                if at.sample == 0 {
+                    self.last_good.copy_weights(network);
+                }
+                let change =
+                    state.changes.iter().find(|change| change.at > at && change.at.iteration == at.iteration);
+                let most = ((1 << 23) / (network.work() + 256) + 1).min(rest.len());
+                let rows = &rest[..change.map_or(most, |change| most.min(change.at.sample - at.sample))];
+                let batch = PerceptronBatch {
+                    inputs,
+                    rows,
+                    labels,
+                    class_weights,
+                    rate: rate as f32,
+                    one_update: size == StepSize::Update,
+                };
+                let mistakes_before = state.pass.mistakes;
+                rule.learn(&mut network.layers[0], network.words.as_mut(), batch, &mut state.pass);
+                state.updates += (state.pass.mistakes - mistakes_before) as u64;
+            }
+            (Rule::Perceptron(_), TargetView::Values(_)) => {
+                unreachable!("the settings are checked against the task")
+            }
+            (Rule::Gradient(rule), targets) => {
+                let (settings, rows) = (&state.settings, &rest[..batch_size.min(rest.len())]);
+                let key = if settings.dropout > 0.0 {
+                    generator(settings.seed, Purpose::Dropout, at.iteration).next_u32()
+                } else {
+                    0
+                };
+                let dropout = Dropout { rate: settings.dropout as f32, key };
+                let (stats, gradient) = rule.gradient(Batch { network, inputs, rows, targets, dropout });
+                state.pass += stats;
+                if at.sample == 0 && stats.cost.is_finite() {
+                    self.last_good.copy_weights(network);
+                }
+                state.updates += 1;
+                let done = (at.elapsed(samples) + rows.len() as f64 / 2.0 / samples as f64)
+                    / state.current(Hyperparameter::Iterations);
+                let penalties = (state.current(Hyperparameter::L2), settings.weight_decay);
+                OptimizerStep::new(
+                    settings.optimizer,
+                    rate * settings.schedule.factor(done),
+                    penalties,
+                    state.updates,
+                )
+                .apply(network, gradient, moments);
+                if let Some(average) = average {
+                    // Neighbouring weights are so alike that every few updates will do.
+                    let window = settings.average * samples.div_ceil(batch_size) as f64;
+                    let stride =
+                        ((window.min(samples.div_ceil(batch_size) as f64) / 8.0) as u64).clamp(1, 16);
+                    if state.updates.is_multiple_of(stride) {
+                        optimizer::blend(
+                            average,
+                            network,
+                            (stride as f64 / window.min(state.updates as f64)).min(1.0) as f32,
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// Scores the validation set, if there is one, and keeps the model if it is the best so far.
+    fn validate(&mut self) {
+        if self.training.validation.is_empty() {
+            return;
+        }
+        let (state, network) =
+            (&mut self.state, self.weights.average.as_ref().unwrap_or(&self.weights.network));
+        let (stats, loss) = metrics::validate(network, &self.training.data, &self.training.validation);
+        state.history.validation.push(state.position.iteration, network.loss, stats);
+        state.last_validation = Some(stats).filter(|stats| stats.cost.is_finite());
+        if loss.is_finite() && state.best.is_none_or(|best| loss < best.loss) {
+            state.best = Some(Best { iteration: state.position.iteration, loss });
+            self.weights.best.get_or_insert_with(|| network.clone()).copy_weights(network);
+        }
+    }
+
     fn diverge(&mut self) {
-        self.state.network.layers.clone_from(&self.last_good);
+        for network in [&mut self.weights.network].into_iter().chain(&mut self.weights.average) {
+            network.copy_weights(&self.last_good);
+        }
         self.state.pass = LossStats::default();
         self.state.diverged = true;
     }
@@ -263,29 +363,30 @@ impl Trainer {
     /// Scores the test set, if there is one, and adds it to the curves. Call it between iterations.
     pub fn test(&mut self) -> Option<LossStats> {
         let stats = self.test_stats()?;
-        self.state.history.test.push(self.state.position.iteration, stats);
+        self.state.history.test.push(self.state.position.iteration, self.weights.network.loss, stats);
         Some(stats)
     }
 
-    /// How the current weights do on the test set, if there is one.
+    /// How the newest weights do on the test set, if there is one.
     pub fn test_stats(&self) -> Option<LossStats> {
         let data = Some(&self.training.data).filter(|data| !data.test.is_empty())?;
-        Some(match self.dual.as_ref().map(|space| (space, space.test())) {
+        let network = self.weights.average.as_ref().unwrap_or(&self.weights.network);
+        Some(match self.dual.as_ref().map(|dual| (dual, dual.test())) {
             Some((_, Some(rows))) => {
                 let all: Vec<u32> = (0..data.test.len() as u32).collect();
-                metrics::stats(&self.state.network, &rows, &all, &data.labels_of(&data.test))
+                metrics::stats(network, &rows, &all, &data.targets.select(&data.test))
             }
-            Some((space, None)) => {
-                metrics::stats(&space.leave(&self.state.network), &*data.samples, &data.test, &data.labels)
+            Some((dual, None)) => {
+                metrics::stats(&dual.leave(network), &*data.samples, &data.test, &data.targets)
             }
-            None => metrics::stats(&self.state.network, &*data.samples, &data.test, &data.labels),
+            None => metrics::stats(network, &*data.samples, &data.test, &data.targets),
         })
     }
 
-    /// The current weights and how they do. The last update of a run may be the one that diverges,
-    /// which only this can find out.
+    /// The model and how it does. The last update of a run may be the one that diverges, which only
+    /// this can find out.
     pub fn outcome(&mut self) -> Outcome {
-        let outcome = Outcome::of(self.network(), &self.training.data);
+        let outcome = Outcome::of(self.network(), &self.training);
         if outcome.train.cost.is_finite() || self.state.diverged {
             return outcome;
         }

@@ -19,7 +19,7 @@ use crate::signals;
 /// The screen would swallow a panic's message, so it waits here until the screen is gone.
 static PANIC: Mutex<Option<String>> = Mutex::new(None);
 
-pub fn run(starts: Vec<Start>, options: Options) -> Result<Exit> {
+pub fn run(starts: Vec<Start>, options: &Options) -> Result<Exit> {
     let (sender, receiver) = mpsc::channel();
     let events = Events(sender);
     forward_signals(&events)?;
@@ -72,7 +72,12 @@ fn forward_signals(events: &Events) -> Result<()> {
     Ok(())
 }
 
-fn serve(app: &mut App, terminal: &mut Terminal, receiver: &Receiver<Event>, options: Options) -> Result<()> {
+fn serve(
+    app: &mut App,
+    terminal: &mut Terminal,
+    receiver: &Receiver<Event>,
+    options: &Options,
+) -> Result<()> {
     /// How often a progress bar moves.
     const TICK: Duration = Duration::from_millis(100);
     let frame_time = Duration::from_secs(1) / options.fps;

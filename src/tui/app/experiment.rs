@@ -2,101 +2,92 @@
 
 use std::sync::Arc;
 
-use perceptui::data::Dataset;
-use perceptui::store::Model;
+use perceptui::dataset::Dataset;
+use perceptui::store::ModelFile;
 use perceptui::store::labelling::Labelling;
-use perceptui::train::{Settings, suspects};
 
-use super::job::Job;
-use super::{Projection, Review};
-use crate::tui::event::Events;
-use crate::tui::worker::{Controls, Evaluation, Snapshot, Worker};
+use super::dashboard::Dashboard;
+use super::effect::Effect;
+use super::network::NetworkView;
+use super::recorder::Recorder;
+use super::runs::RunsView;
+use super::{Live, Review, geometry, review_keys};
+use crate::tui::keymap::{Action, View};
+use crate::tui::terminal::Screen;
+use crate::tui::worker::{Evaluation, Snapshot, Worker};
 
 pub struct Experiment {
     pub evaluation: Arc<Evaluation>,
     /// `None` for a saved model, which is only looked at.
     pub live: Option<Live>,
+    pub dashboard: Dashboard,
     pub review: Review,
-    /// For a table with two numeric columns or more.
-    pub projection: Option<Projection>,
-    pub network_page: usize,
-    /// The number of the run under the cursor in Runs, once that has been moved.
-    pub marked_run: Option<usize>,
-}
-
-pub struct Live {
-    pub worker: Worker,
-    pub snapshot: Snapshot,
-    /// The snapshot's, or the keys' where those are newer.
-    pub controls: Controls,
-    /// The settings of a run that has been asked for, until a snapshot shows it.
-    pub starting: Option<Settings>,
+    pub network: NetworkView,
+    pub runs: RunsView,
 }
 
 impl Experiment {
-    fn new(evaluation: Arc<Evaluation>, live: Option<Live>) -> Self {
-        let projection = live.as_ref().and_then(|_| Projection::of(&evaluation));
+    fn new(evaluation: Arc<Evaluation>, live: Option<Live>, recorder: &Recorder) -> Self {
         Self {
-            review: Review::new(&evaluation.data),
-            projection,
+            dashboard: live.as_ref().map(|_| Dashboard::of(&evaluation)).unwrap_or_default(),
+            review: Review::new(&evaluation.data, recorder),
+            network: NetworkView::default(),
+            runs: RunsView::default(),
             evaluation,
             live,
-            network_page: 0,
-            marked_run: None,
         }
     }
 
-    pub fn of_run(worker: Worker, snapshot: Snapshot) -> Self {
-        Self::new(
-            snapshot.evaluation.clone(),
-            Some(Live { worker, controls: snapshot.controls, starting: None, snapshot }),
-        )
+    pub fn of_run(worker: Worker, snapshot: Snapshot, recorder: &Recorder) -> Self {
+        Self::new(snapshot.evaluation.clone(), Some(Live::new(worker, snapshot)), recorder)
     }
 
-    pub fn of_model(model: Model, data: Dataset, labelling: Option<Labelling>) -> Self {
-        let mut experiment = Self::new(Arc::new(Evaluation::new(&Arc::new(data), model.network, None)), None);
-        experiment.review.recall_edits(&experiment.evaluation.data, labelling);
+    pub fn of_model(
+        model: ModelFile,
+        data: Dataset,
+        recorder: &Recorder,
+        labelling: Option<Labelling>,
+    ) -> Self {
+        let evaluation = Evaluation::of_model(&Arc::new(data), model.settings.model, model.network);
+        let mut experiment = Self::new(Arc::new(evaluation), None, recorder);
+        experiment.review.edits.recall(labelling);
         experiment
     }
 
     /// Takes in the worker's news and adds any message to `messages`. Returns whether there was any.
-    pub(super) fn refresh(&mut self, messages: &mut Vec<String>) -> bool {
-        let has_opinions = self.review.finish_judging(messages);
-        let Some((snapshot, live)) = self.live.as_mut().and_then(|live| Some((live.worker.fetch()?, live)))
-        else {
-            return has_opinions;
+    pub(super) fn refresh(&mut self, recorder: &Recorder, messages: &mut Vec<String>) -> bool {
+        let has_judged = self.review.finish_judging(messages);
+        let Some((before, live)) = self.live.as_mut().and_then(|live| Some((live.fetch()?, live))) else {
+            return has_judged;
         };
-        if live.worker.has_answered(&snapshot) {
-            (live.controls, live.starting) = (snapshot.controls, None);
-        }
-        if snapshot.message.0 != live.snapshot.message.0 {
-            messages.push(snapshot.message.1.clone());
-        }
-        if snapshot.run().number != live.snapshot.run().number {
-            self.marked_run = None;
+        let snapshot = &live.snapshot;
+        messages.extend((snapshot.message.0 != before.message.0).then(|| snapshot.message.1.clone()));
+        if snapshot.run().number != before.run().number {
+            self.runs = RunsView::default();
         }
         if !Arc::ptr_eq(&snapshot.evaluation.data, &self.evaluation.data) {
-            self.review = Review::new(&snapshot.evaluation.data);
-            self.review.recall_edits(&snapshot.evaluation.data, None);
-            self.projection = Projection::of(&snapshot.evaluation);
+            (self.review, self.dashboard) =
+                (Review::new(&snapshot.evaluation.data, recorder), Dashboard::of(&snapshot.evaluation));
+            self.review.edits.recall(None);
         }
         self.evaluation = snapshot.evaluation.clone();
-        live.snapshot = snapshot;
         true
     }
 
-    /// Sends the training set to be judged by held-out folds, if Review is waiting for that.
-    pub(super) fn start_judging(&mut self, events: &Events, threads: usize) {
-        if self.review.needs_judging() {
-            let data = self.evaluation.data.clone();
-            self.review.judging =
-                Some(Job::start(events, threads, move |progress| suspects::cross_validate(&data, progress)));
-        }
+    pub fn network_layout(&self, screen: &Screen) -> geometry::NetworkLayout {
+        geometry::network(screen.area, &self.evaluation, self.dashboard.projection.is_some())
     }
 
-    /// The place among the runs of the one under the cursor.
-    pub fn marked_place(&self) -> usize {
-        let Some(Live { snapshot, .. }) = &self.live else { return 0 };
-        snapshot.runs.iter().position(|run| Some(run.number) == self.marked_run).unwrap_or(snapshot.current)
+    /// Hands a key to the view that it is for.
+    pub(super) fn press(&mut self, action: Action, view: View, screen: &Screen) -> Effect {
+        match (view, &mut self.live) {
+            (View::Review, live) => {
+                review_keys::press(&mut self.review, action, &self.evaluation, screen, live.is_some())
+            }
+            (View::Network, _) => self.network.press(action, self.network_layout(screen).pages()),
+            (View::Dashboard, Some(live)) => self.dashboard.press(action, live),
+            (View::Runs, Some(live)) => self.runs.press(action, live),
+            (_, None) => Effect::GoHome,
+        }
     }
 }

@@ -1,20 +1,16 @@
 //! The settings form: every setting as text, checked before anything is applied.
 
-use std::fmt::Display;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent};
-use perceptui::data::picture::Features;
-use perceptui::data::table::Derived;
-use perceptui::data::{DataSpec, Dataset};
+use perceptui::dataset::{DataSpec, Dataset};
 use perceptui::ladder;
-use perceptui::model::{Activation, ModelKind};
+use perceptui::schema::{Features, TableSchema};
 use perceptui::text::exact;
-use perceptui::train::{Optimizer, Overrides, Settings};
-use strum::VariantArray;
+use perceptui::train::{ModelKind, Overrides, Settings};
 
-use super::prompt::Line;
+use super::Line;
+use crate::settings::{self, SETTINGS, Setting, Values, names};
 
 pub struct Field {
     /// The flag that sets the same thing.
@@ -23,13 +19,16 @@ pub struct Field {
     pub line: Line,
     /// What ← and → go through. Without any they step the number.
     pub options: Vec<String>,
+    is_ladder: bool,
     is_touched: bool,
+    /// Whether the chosen model has it.
+    is_visible: bool,
+    /// `None` for a field of the data.
+    setting: Option<&'static Setting>,
 }
 
 pub struct Form {
     fields: Vec<Field>,
-    /// The flags of the fields that the chosen model has.
-    visible: Vec<&'static str>,
     /// A place in [`Self::fields`].
     pub selected: usize,
     pub error: Option<String>,
@@ -37,120 +36,127 @@ pub struct Form {
     data: Arc<Dataset>,
 }
 
-fn names<T: VariantArray + Display>() -> Vec<String> {
-    T::VARIANTS.iter().map(ToString::to_string).collect()
-}
+/// The flag of the field at fault, and what is wrong with it.
+type Refusal = (&'static str, String);
 
-const DATA_FLAGS: [&str; 5] = ["balance", "features", "inputs", "noise", "draw"];
 const NO_INPUTS: &str = "none";
 
 impl Form {
     pub fn new(settings: Settings, data: Arc<Dataset>) -> Self {
-        let spec = &data.spec;
-        let listed = |options: &[&str]| options.iter().map(|&option| option.to_owned()).collect();
-        let derived = spec.derived.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
-        let features =
-            data.picture_format().filter(|_| data.has_files()).map(|format| format.features.to_string());
-        let inputs = data
-            .encoding()
-            .filter(|each| each.is_plane())
-            .map(|_| if derived.is_empty() { NO_INPUTS.into() } else { derived });
-        let from_settings = Some(String::new());
-        let all = [
-            ("model", "model", names::<ModelKind>(), Some(settings.model.to_string())),
+        let (spec, schema) = (&data.spec, &data.schema);
+        let derived = spec.columns.derived.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+        let of_data = [
             (
-                "hidden",
-                "hidden layers",
-                listed(&["4", "8", "8,8", "24,24", "32", "128", "128,64"]),
-                from_settings.clone(),
-            ),
-            ("activation", "activation", names::<Activation>(), from_settings.clone()),
-            ("optimizer", "optimiser", names::<Optimizer>(), from_settings.clone()),
-            ("batch", "batch", listed(&["1", "8", "20", "32", "128", "512", "full"]), from_settings.clone()),
-            ("l2", "L2", listed(&["0", "0.0001", "0.001", "0.01", "0.1"]), from_settings.clone()),
-            ("lr", "rate", Vec::new(), from_settings.clone()),
-            ("iterations", "iterations", Vec::new(), from_settings.clone()),
-            ("seed", "seed", Vec::new(), from_settings),
-            (
-                "balance",
-                "balance classes",
-                listed(&["no", "yes"]),
-                Some(if settings.balance { "yes" } else { "no" }.into()),
-            ),
-            ("features", "features", names::<Features>(), features),
-            (
-                "inputs",
-                "extra inputs",
-                listed(&[NO_INPUTS, "squares", "product", "sines", "squares,product,sines"]),
-                inputs,
+                ("features", "features", Values::OneOf(names::<Features>)),
+                schema
+                    .picture_format()
+                    .filter(|_| data.has_files())
+                    .map(|format| format.features.to_string()),
             ),
             (
-                "noise",
-                "noise",
-                listed(&["0", "0.05", "0.1", "0.2", "0.3", "0.5"]),
-                spec.is_generated().then(|| exact(spec.noise.unwrap_or(0.0))),
+                (
+                    "inputs",
+                    "extra inputs",
+                    Values::SuchAs(&[NO_INPUTS, "squares", "product", "sines", "squares,product,sines"]),
+                ),
+                schema
+                    .table()
+                    .is_some_and(TableSchema::is_plane)
+                    .then(|| if derived.is_empty() { NO_INPUTS.into() } else { derived }),
             ),
             (
-                "draw",
-                "draw of the data",
-                Vec::new(),
-                spec.is_generated().then(|| spec.draw.unwrap_or(spec.seed).to_string()),
+                ("noise", "noise", Values::SuchAs(&["0", "0.05", "0.1", "0.2", "0.3", "0.5"])),
+                spec.is_generated().then(|| exact(spec.generated.noise.unwrap_or(0.0))),
+            ),
+            (
+                ("draw", "draw of the data", Values::Count),
+                spec.is_generated().then(|| spec.draw().to_string()),
             ),
         ];
-        let field = |(flag, label, options, text): (_, _, _, Option<String>)| {
-            Some(Field { flag, label, line: Line::holding(text?), options, is_touched: false })
+        let of_data =
+            of_data.into_iter().filter_map(|(described, text)| Some(Field::new(described, text?, None)));
+        let applies = |setting: &&Setting| match setting.flag {
+            "bins" => schema.table().is_some(),
+            "balance" => !data.is_regression(),
+            _ => !setting.label.is_empty(),
         };
-        let fields = all.into_iter().filter_map(field).collect();
-        let mut form = Self { fields, visible: Vec::new(), selected: 0, error: None, settings, data };
+        let of_setting = |each: &'static Setting| {
+            Field::new((each.flag, each.label, each.values), String::new(), Some(each))
+        };
+        let mut fields: Vec<Field> = SETTINGS.iter().filter(applies).map(of_setting).chain(of_data).collect();
+        let suits = |name: &String| {
+            name.parse().map_or(schema.table().is_some(), |model: ModelKind| {
+                model.task().is_none_or(|task| task == schema.task())
+            })
+        };
+        fields[0].options.retain(suits);
+        let mut form = Self { fields, selected: 0, error: None, settings, data };
         form.refill();
         form
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
-        self.fields.iter().filter(|field| self.visible.contains(&field.flag))
+        self.fields.iter().filter(|field| field.is_visible)
     }
 
-    fn field(&self, flag: &str) -> Option<&Field> {
-        self.fields().find(|field| field.flag == flag)
+    fn text(&self, flag: &str) -> Option<&str> {
+        self.fields().find(|field| field.flag == flag).map(|field| field.line.text())
+    }
+
+    /// Sets what the user has typed in the fields that `is_wanted` picks.
+    fn with_touched(
+        &self,
+        mut overrides: Overrides,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Overrides, Refusal> {
+        for field in self.fields().filter(|field| field.is_touched && is_wanted(field.flag)) {
+            let result =
+                field.setting.map_or(Ok(()), |setting| setting.set(&mut overrides, field.line.text()));
+            result.map_err(|problem| (field.flag, problem))?;
+        }
+        Ok(overrides)
+    }
+
+    /// What the untouched fields stand for: the run's own settings, or the defaults of another model.
+    fn base(&self, has_other_features: bool) -> Result<Overrides, Refusal> {
+        let usual =
+            self.with_touched(self.settings.usual_for(self.settings.model), |flag| flag == "model")?;
+        let is_other_model = usual.model != Some(self.settings.model) || has_other_features;
+        let mut base = if is_other_model { usual } else { (&self.settings).into() };
+        if base.model != Some(ModelKind::Perceptron) {
+            base = self.with_touched(base, |flag| flag == "optimizer")?;
+        }
+        // Each optimiser has its own rate.
+        base.rate.take_if(|_| base.optimizer.is_some_and(|optimizer| optimizer != self.settings.optimizer));
+        Ok(base)
     }
 
     /// Shows the chosen model's fields, and gives the untouched ones the values that suit it.
     fn refill(&mut self) {
-        let touched = |flag| self.field(flag).filter(|field| field.is_touched).map(|field| field.line.text());
-        let Ok(model) = touched("model").map_or(Ok(self.settings.model), str::parse) else { return };
-        let optimizer = touched("optimizer")
-            .and_then(|text| text.parse().ok())
-            .filter(|_| model != ModelKind::Perceptron);
-        let overrides = match optimizer {
-            _ if model != self.settings.model => Overrides { optimizer, ..self.settings.usual_for(model) },
-            Some(other) if other != self.settings.optimizer => {
-                Overrides { optimizer, rate: None, ..(&self.settings).into() }
-            }
-            _ => (&self.settings).into(),
+        let Some(settings) = self.base(false).ok().and_then(|base| base.resolve(&self.data).ok()) else {
+            return;
         };
-        let Ok(values) = overrides.resolve(&self.data).map(|settings| settings.describe()) else { return };
-        self.visible = values.iter().map(|(flag, _)| *flag).chain(DATA_FLAGS).collect();
-        for (flag, value) in values {
-            if let Some(field) = self.fields.iter_mut().find(|field| field.flag == flag && !field.is_touched)
-            {
+        let values = settings::describe(&settings);
+        for field in self.fields.iter_mut().filter(|field| field.setting.is_some()) {
+            let value = values.iter().find(|(setting, _)| setting.flag == field.flag);
+            field.is_visible = value.is_some();
+            if let Some((_, value)) = value.filter(|_| !field.is_touched) {
                 field.line = Line::holding(value);
             }
         }
     }
 
-    /// Gives the run's choices and its data once Enter is pressed on a form with nothing wrong.
+    /// Gives the run's settings and its data once Enter is pressed on a form with nothing wrong.
     pub fn press(&mut self, key: KeyEvent) -> Option<(Overrides, DataSpec)> {
         let count = self.fields().count();
-        let flag = self.fields().nth(self.selected)?.flag;
-        let field = self.fields.iter_mut().find(|field| field.flag == flag)?;
+        let field = self.fields.iter_mut().filter(|field| field.is_visible).nth(self.selected)?;
         self.error = None;
         match key.code {
-            KeyCode::Enter => return self.read().map_err(|(flag, error)| self.refuse(flag, error)).ok(),
+            KeyCode::Enter => return self.read().map_err(|refusal| self.refuse(refusal)).ok(),
             KeyCode::Down | KeyCode::Tab | KeyCode::Up | KeyCode::BackTab => {
                 field.line.is_fresh = true;
-                self.selected = (self.selected
-                    + if matches!(key.code, KeyCode::Down | KeyCode::Tab) { 1 } else { count - 1 })
-                    % count;
+                let step = if matches!(key.code, KeyCode::Down | KeyCode::Tab) { 1 } else { count - 1 };
+                self.selected = (self.selected + step) % count;
             }
             KeyCode::Left | KeyCode::Right => {
                 (field.line, field.is_touched) =
@@ -162,102 +168,89 @@ impl Form {
         None
     }
 
-    fn refuse(&mut self, flag: &str, error: String) {
+    fn refuse(&mut self, (flag, error): Refusal) {
         let place = self.fields().position(|field| field.flag == flag);
         (self.selected, self.error) = (place.unwrap_or(self.selected), Some(error));
     }
 
-    /// A field's value, if the form shows the field. The error names the flag.
-    fn value<T: FromStr>(
-        &self,
-        flag: &'static str,
-        wanted: &str,
-    ) -> Result<Option<T>, (&'static str, String)> {
-        let parse = |field: &Field| {
-            field.line.text().parse().map_err(|_| (flag, format!("{} must be {wanted}", field.label)))
-        };
-        self.field(flag).map(parse).transpose()
-    }
+    fn read(&self) -> Result<(Overrides, DataSpec), Refusal> {
+        let features = self
+            .text("features")
+            .map(str::parse)
+            .transpose()
+            .map_err(|_| ("features", "give pixels or mobilenet".into()))?;
+        let features = features.filter(|&features| {
+            self.data.schema.picture_format().is_some_and(|format| format.features != features)
+        });
+        let overrides = self.with_touched(self.base(features.is_some())?, |_| true)?;
+        overrides.resolve(&self.data).map_err(|cause| ("", cause.to_string()))?;
 
-    fn read(&self) -> Result<(Overrides, DataSpec), (&'static str, String)> {
-        let model = self.value("model", "perceptron, logistic or mlp")?.unwrap_or(self.settings.model);
-        let base =
-            if model == self.settings.model { Overrides::from(&self.settings) } else { Overrides::default() };
-        let mut overrides = Overrides {
-            model: Some(model),
-            hidden: self.value("hidden", "sizes from 1, such as 128,64")?,
-            activation: self.value("activation", "relu, tanh or sigmoid")?,
-            optimizer: self.value("optimizer", "sgd, momentum or adam")?,
-            batch: self.value("batch", "a whole number from 1, or full")?,
-            l2: self.value("l2", "a number")?,
-            rate: self.value("lr", "a number")?,
-            iterations: self.value("iterations", "a whole number")?,
-            seed: self.value("seed", "a whole number")?.unwrap_or(0),
-            balance: match self.field("balance").map(|field| field.line.text()) {
-                Some("yes" | "y") => true,
-                Some("no" | "n") => false,
-                _ => return Err(("balance", "balance classes must be yes or no".into())),
-            },
-            ..base
-        };
-        let alone = [
-            ("l2", Overrides { l2: overrides.l2, ..Overrides::default() }),
-            ("lr", Overrides { rate: overrides.rate, ..Overrides::default() }),
-            ("iterations", Overrides { iterations: overrides.iterations, ..Overrides::default() }),
-        ];
-        alone
-            .iter()
-            .try_for_each(|(flag, alone)| alone.check().map_err(|cause| (*flag, cause.to_string())))?;
-        overrides.resolve(&self.data).map_err(|cause| ("hidden", cause.to_string()))?;
-
-        let spec = self.read_data(overrides.seed)?;
-        if spec.features != self.data.spec.features {
-            // Other features want other settings, unless the user has said which.
-            let is_touched = |flag| self.field(flag).is_some_and(|field| field.is_touched);
-            overrides.optimizer.take_if(|_| !is_touched("optimizer"));
-            overrides.batch.take_if(|_| !is_touched("batch"));
-            overrides.l2.take_if(|_| !is_touched("l2"));
-            overrides.rate.take_if(|_| !is_touched("lr"));
-            overrides.iterations.take_if(|_| !is_touched("iterations"));
+        let mut spec = features
+            .map_or_else(|| self.data.spec.clone(), |features| self.data.spec.with_features(features));
+        let (seed, generated) = (overrides.seed, &mut spec.generated);
+        let draw = self
+            .text("draw")
+            .map(str::parse)
+            .transpose()
+            .map_err(|_| ("draw", "give a whole number".into()))?;
+        let noise = self
+            .text("noise")
+            .map(str::parse)
+            .transpose()
+            .map_err(|_| ("noise", "give a number from 0 to 1".into()))?;
+        generated.draw = draw.filter(|&draw| draw != seed || generated.draw.is_some());
+        generated.noise = noise.filter(|&noise| noise != 0.0 || generated.noise.is_some());
+        spec.split.seed = seed;
+        if let Some(text) = self.text("inputs") {
+            let words = text.split([',', ' ']).filter(|word| !word.is_empty() && *word != NO_INPUTS);
+            let derived: Result<_, _> = words.map(str::parse).collect();
+            spec.columns.derived =
+                derived.map_err(|_| ("inputs", "give none, or some of squares,product,sines".into()))?;
         }
+        spec.check().map_err(|cause| ("noise", cause.to_string()))?;
         Ok((overrides, spec))
-    }
-
-    fn read_data(&self, seed: u64) -> Result<DataSpec, (&'static str, String)> {
-        let features = self.value("features", "pixels or mobilenet")?;
-        let changed = features
-            .filter(|&features| self.data.picture_format().is_some_and(|format| format.features != features));
-        let mut spec =
-            changed.map_or_else(|| self.data.spec.clone(), |features| self.data.spec.with_features(features));
-        spec.seed = seed;
-        spec.draw = self.value("draw", "a whole number")?.filter(|&draw| draw != seed || spec.draw.is_some());
-        spec.noise = self.value("noise", "a number")?.filter(|&noise| noise != 0.0 || spec.noise.is_some());
-        if let Some(field) = self.field("inputs") {
-            let words =
-                field.line.text().split([',', ' ']).filter(|word| !word.is_empty() && *word != NO_INPUTS);
-            let derived: Result<Vec<Derived>, _> = words.map(str::parse).collect();
-            spec.derived = derived.map_err(|_| {
-                ("inputs", "extra inputs must be none, or some of squares,product,sines".to_owned())
-            })?;
-        }
-        spec.check().map_err(|cause| ("noise", cause.to_string().replace("--", "")))?;
-        Ok(spec)
     }
 }
 
 impl Field {
+    fn new(
+        (flag, label, values): (&'static str, &'static str, Values),
+        text: String,
+        setting: Option<&'static Setting>,
+    ) -> Self {
+        let options = match values {
+            Values::OneOf(names) => names(),
+            Values::SuchAs(options) => options.iter().map(ToString::to_string).collect(),
+            Values::Switch => vec!["no".into(), "yes".into()],
+            Values::Ladder | Values::Count => Vec::new(),
+        };
+        let is_ladder = matches!(values, Values::Ladder);
+        Self {
+            flag,
+            label,
+            line: Line::holding(text),
+            options,
+            is_ladder,
+            is_touched: false,
+            is_visible: true,
+            setting,
+        }
+    }
+
     fn stepped(&self, up: bool) -> String {
         let (text, count) = (self.line.text(), self.options.len());
         if count > 0 {
             let place = self.options.iter().position(|option| option == text);
-            return self.options[place.map_or(0, |place| (place + if up { 1 } else { count - 1 }) % count)]
-                .clone();
-        }
-        let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
-        match (self.flag, number) {
-            ("lr", number) => exact(ladder::step(number.unwrap_or(0.01), up)),
-            ("iterations", number) => (ladder::step(number.unwrap_or(1.0), up) as u64).max(1).to_string(),
-            _ => text.parse::<u64>().unwrap_or(0).saturating_add_signed(if up { 1 } else { -1 }).to_string(),
+            self.options[place.map_or(0, |place| (place + if up { 1 } else { count - 1 }) % count)].clone()
+        } else if self.is_ladder {
+            let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
+            exact(ladder::step(number.unwrap_or(1.0), up).max(if self.flag == "iterations" {
+                1.0
+            } else {
+                0.0
+            }))
+        } else {
+            text.parse::<u64>().unwrap_or(0).saturating_add_signed(if up { 1 } else { -1 }).to_string()
         }
     }
 }

@@ -6,8 +6,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use foldhash::HashMap;
 use image::RgbImage;
-use perceptui::data::Dataset;
-use perceptui::data::picture::{open_upright, resize};
+use perceptui::dataset::Dataset;
+use perceptui::read::picture::{Tone, open_upright, resize};
 
 use crate::tui::event::Events;
 
@@ -16,6 +16,7 @@ const LONGEST: [u32; 2] = [480, 1400];
 
 /// A file, and whether it is wanted large.
 type Key = (PathBuf, bool);
+type Request = (Vec<Key>, Tone);
 
 pub enum ImageState {
     Ready(Arc<RgbImage>),
@@ -27,23 +28,23 @@ pub enum ImageState {
 pub struct Gallery {
     wanted: Vec<Key>,
     held: HashMap<Key, Result<Arc<RgbImage>, String>>,
-    requests: Sender<Vec<Key>>,
+    requests: Sender<Request>,
     deliveries: Receiver<(Key, Result<RgbImage, String>)>,
 }
 
 impl Gallery {
     pub fn new(events: &Events) -> Self {
-        let ((requests, inbox), (outbox, deliveries)) = (mpsc::channel::<Vec<Key>>(), mpsc::channel());
+        let ((requests, inbox), (outbox, deliveries)) = (mpsc::channel::<Request>(), mpsc::channel());
         events.spawn("gallery", move |events| {
             let mut next = inbox.recv().ok();
-            while let Some(request) = next.take() {
+            while let Some((request, tone)) = next.take() {
                 for key in request {
                     // Only the newest request counts, so paging quickly leaves no backlog.
                     next = inbox.try_iter().last();
                     if next.is_some() {
                         break;
                     }
-                    let picture = open_upright(&key.0, LONGEST[usize::from(key.1)]);
+                    let picture = open_upright(&key.0, LONGEST[usize::from(key.1)], tone);
                     let _ = outbox.send((key, picture));
                     events.wake();
                 }
@@ -54,15 +55,16 @@ impl Gallery {
     }
 
     /// Keeps these pictures and no others. Returns whether any has arrived.
-    pub fn want(&mut self, wanted: Vec<Key>) -> bool {
+    pub fn want(&mut self, wanted: Vec<Key>, data: &Dataset) -> bool {
         let before = self.held.len();
         self.held.extend(self.deliveries.try_iter().map(|(key, picture)| (key, picture.map(Arc::new))));
         let has_arrivals = self.held.len() > before;
         self.held.retain(|key, _| wanted.contains(key));
         if wanted != self.wanted {
+            let lacking = wanted.iter().filter(|key| !self.held.contains_key(key)).cloned().collect();
             let _ = self
                 .requests
-                .send(wanted.iter().filter(|key| !self.held.contains_key(key)).cloned().collect());
+                .send((lacking, data.schema.picture_format().map(|format| format.tone).unwrap_or_default()));
             self.wanted = wanted;
         }
         has_arrivals
@@ -75,7 +77,7 @@ impl Gallery {
 
     /// The original picture, or what the model makes of it.
     pub fn image(&self, data: &Dataset, sample: u32, is_large: bool, as_model_sees: bool) -> ImageState {
-        let Some(format) = data.picture_format() else { return ImageState::Coming };
+        let Some(format) = data.schema.picture_format() else { return ImageState::Coming };
         let path = data.samples.path(sample);
         if let Some(pixels) =
             (as_model_sees || path.is_none()).then(|| data.samples.pixels(sample, format)).flatten()

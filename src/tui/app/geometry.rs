@@ -1,12 +1,11 @@
 //! The measurements that keys need as well as drawing: how many things make a row and a page.
 
-use perceptui::data::Dataset;
-use perceptui::data::picture::Features;
-use perceptui::model::ModelKind;
+use perceptui::dataset::Dataset;
+use perceptui::schema::Features;
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use super::Experiment;
 use crate::tui::terminal::Screen;
+use crate::tui::worker::Evaluation;
 
 /// The header, the body, the status line and the footer.
 pub fn bands(area: Rect) -> [Rect; 4] {
@@ -53,7 +52,7 @@ const TILE_CHROME: u16 = 4;
 /// For a table, one column of rows.
 pub fn review_grid(screen: &Screen, data: &Dataset) -> Grid {
     let body = bands(screen.area)[1];
-    if data.picture_format().is_none() {
+    if data.schema.picture_format().is_none() {
         return Grid {
             columns: 1,
             rows: usize::from(body.height.saturating_sub(3)).max(1),
@@ -96,21 +95,30 @@ pub struct NetworkLayout {
     pub units: usize,
 }
 
+impl NetworkLayout {
+    pub fn pages(&self) -> usize {
+        self.units.div_ceil(self.grid.page())
+    }
+}
+
 pub const BAR_NAMES: u16 = 22;
 
-pub fn network(area: Rect, experiment: &Experiment) -> NetworkLayout {
-    let (data, network) = (&experiment.evaluation.data, &experiment.evaluation.network);
+pub fn network(
+    area: Rect,
+    Evaluation { data, network, .. }: &Evaluation,
+    has_scatter: bool,
+) -> NetworkLayout {
     let [diagram, mut panel] =
         bands(area)[1].layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
-    let unit_view = match (data.picture_format(), data.encoding()) {
+    let unit_view = match (data.schema.picture_format(), data.schema.table()) {
         (Some(format), _) if format.features == Features::Pixels => UnitView::Pictures,
-        (_, Some(encoding)) if encoding.is_plane() && experiment.projection.is_some() => UnitView::Responses,
+        (_, Some(table)) if table.is_plane() && has_scatter => UnitView::Responses,
         _ => UnitView::Bars,
     };
     let layers = if unit_view == UnitView::Responses { &network.layers[..] } else { &network.layers[..1] };
     let units = layers.iter().map(perceptui::model::Layer::units).sum();
     let mut side = None;
-    if unit_view == UnitView::Responses && network.kind != ModelKind::Mlp && units == 1 {
+    if unit_view == UnitView::Responses && units == 1 {
         let [bars, rest] = panel.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
         (side, panel) = (Some(bars), rest);
     }
@@ -134,9 +142,4 @@ pub fn network(area: Rect, experiment: &Experiment) -> NetworkLayout {
             .unwrap_or_else(|| of_height(smallest))
     };
     NetworkLayout { unit_view, diagram, side, panel, grid, units }
-}
-
-pub fn network_pages(area: Rect, experiment: &Experiment) -> usize {
-    let layout = network(area, experiment);
-    layout.units.div_ceil(layout.grid.page())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
-use perceptui::data::{Progress, Stage};
+use perceptui::progress::{Progress, Stage};
 use perceptui::{Error, Result};
 
 use crate::tui::event::Events;

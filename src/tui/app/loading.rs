@@ -1,25 +1,22 @@
 //! Opening data while the screen goes on.
 
-use std::path::PathBuf;
-use std::time::Duration;
-
-use perceptui::Error;
-use perceptui::data::{self, Stage};
-use perceptui::store::{Checkpointer, corrections};
-use perceptui::train::{Trainer, TrainingData};
+use perceptui::pipeline;
+use perceptui::progress::Stage;
+use perceptui::session::Run;
+use perceptui::store::corrections;
 
 use super::job::Job;
-use super::{App, Experiment, Popup, Prompt};
-use crate::tui::RunRequest;
-use crate::tui::worker::{Command, Session, Worker};
+use super::recorder::Recorder;
+use crate::tui::event::Events;
+use crate::tui::{Options, RunRequest};
 
 pub struct Loading {
     pub request: RunRequest,
     /// The experiment that the run will join, if it is not to be a new one.
-    joins: Option<usize>,
+    pub joins: Option<usize>,
     /// Whether a sweep is to follow.
-    pub(super) sweeps: bool,
-    job: Job<Trainer>,
+    pub sweeps: bool,
+    job: Job<Run>,
 }
 
 impl Loading {
@@ -28,66 +25,52 @@ impl Loading {
     }
 }
 
-impl App {
-    pub(super) fn add_run(&mut self, trainer: Trainer, checkpointer: Checkpointer, out: Option<PathBuf>) {
-        let session = Session::new(trainer, checkpointer, out, (self.options.paused, self.options.saves));
-        let (worker, first) = Worker::start(session, &self.events, Duration::from_secs(1) / self.options.fps);
-        self.experiments.push(Experiment::of_run(worker, first));
+pub struct Loader {
+    under_way: Vec<Loading>,
+    events: Events,
+    options: Options,
+    recorder: Recorder,
+}
+
+impl Loader {
+    pub fn new(events: &Events, options: &Options, recorder: &Recorder) -> Self {
+        Self {
+            under_way: Vec::new(),
+            events: events.clone(),
+            options: options.clone(),
+            recorder: recorder.clone(),
+        }
     }
 
     /// Starts to load, in place of anything else that the user had asked for.
-    pub(super) fn load(&mut self, request: RunRequest, joins: Option<usize>) {
-        self.cancel_loads();
-        let own = request.clone();
+    pub fn load(&mut self, request: RunRequest, joins: Option<usize>, sweeps: bool) {
+        self.cancel();
+        let (own, recorder, saves) = (request.clone(), self.recorder.clone(), self.options.saves);
         let job = Job::start(&self.events, self.options.threads, move |progress| {
-            let spec = if own.is_demo { own.spec.clone() } else { corrections::attach(own.spec.clone())? };
-            own.start(&TrainingData::new(data::load(&spec, progress)?))
+            recorder.flush();
+            let spec =
+                corrections::attach(own.spec.clone(), recorder.path.as_deref().filter(|_| !own.is_demo))?;
+            own.start(pipeline::load(&spec, progress)?, saves && !own.is_demo)
         });
-        self.loading.push(Loading { request, joins, sweeps: false, job });
+        self.under_way.push(Loading { request, joins, sweeps, job });
     }
 
-    /// Whether there were any.
-    pub(super) fn cancel_loads(&mut self) -> bool {
-        self.loading.extract_if(.., |loading| !loading.request.is_demo).count() > 0
+    /// The load that the user is waiting for.
+    pub fn awaited(&self) -> Option<&Loading> {
+        self.under_way.iter().find(|loading| !loading.request.is_demo)
     }
 
-    /// Whether any ended.
-    pub(super) fn finish_loads(&mut self) -> bool {
-        let ended =
-            self.loading.iter().enumerate().find_map(|(place, loading)| Some((place, loading.job.result()?)));
-        let Some((place, result)) = ended else { return false };
-        let Loading { request, joins, sweeps, .. } = self.loading.remove(place);
-        match (result, joins.and_then(|place| self.experiments[place].live.as_mut())) {
-            (Ok(trainer), Some(live)) => {
-                let data = trainer.training().data.clone();
-                live.worker.send(Command::Adopt(Box::new(trainer)));
-                if sweeps {
-                    live.worker.send(Command::Sweep);
-                }
-                self.notify(
-                    data.notes[if data.spec.corrections.is_empty() { 0 } else { data.notes.len() - 1 }]
-                        .clone(),
-                );
-            }
-            (Ok(trainer), None) => {
-                let notes = trainer.training().data.notes.clone();
-                self.add_run(trainer, Checkpointer::new(self.options.saves && !request.is_demo), request.out);
-                if !request.is_demo {
-                    self.picked = Some(self.experiments.len() - 1);
-                    if request.spec.builtin().is_none() && self.popup.is_none() {
-                        self.popup = Some(Popup::Notice { title: "What was read", lines: notes });
-                    }
-                }
-            }
-            (Err(Error::NeedsLabel { candidates, .. }), _) => {
-                self.popup = Some(Popup::Prompt(Prompt::label_column(request, &candidates)));
-            }
-            (Err(cause), _) => {
-                self.popup =
-                    Some(Popup::Notice { title: "That did not load", lines: vec![cause.to_string()] });
-            }
-        }
-        self.finish_loads();
-        true
+    /// Returns whether there was anything to cancel.
+    pub fn cancel(&mut self) -> bool {
+        self.under_way.extract_if(.., |loading| !loading.request.is_demo).count() > 0
+    }
+
+    pub fn take_finished(&mut self) -> Option<(Loading, perceptui::Result<Run>)> {
+        let (place, result) = self
+            .under_way
+            .iter()
+            .enumerate()
+            .find_map(|(place, loading)| Some((place, loading.job.result()?)))?;
+        Some((self.under_way.remove(place), result))
     }
 }

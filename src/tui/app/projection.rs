@@ -1,9 +1,10 @@
 //! The two columns of a table that the scatter shows, and the slice of the model through them.
 
 use ndarray::Array2;
-use perceptui::data::table::{Encoding, Kind, scaled};
-use perceptui::data::{Builtin, Dataset};
+use perceptui::dataset::Dataset;
 use perceptui::model::Network;
+use perceptui::read::Builtin;
+use perceptui::schema::{self, Encoder, NumberEncoder, TableSchema};
 
 use crate::tui::keymap::Move;
 use crate::tui::widget::Range;
@@ -19,11 +20,10 @@ pub struct Column {
     pub name: String,
     /// Round numbers that hold every point, and so hold still.
     pub range: Range,
-    /// One for each of the look's shown samples.
+    /// One for each of the shown samples.
     pub values: Vec<f64>,
     input: usize,
-    centre: f64,
-    factor: f64,
+    encoder: NumberEncoder,
 }
 
 pub struct Projection {
@@ -37,36 +37,35 @@ pub struct Projection {
 
 impl Projection {
     pub fn of(evaluation: &Evaluation) -> Option<Self> {
-        let (data, encoding) = (&evaluation.data, evaluation.data.encoding()?);
-        let labels = data.labels_of(&evaluation.shown);
-        let mut held = vec![0.0; data.features()];
+        let data = &evaluation.data;
+        let table = data.schema.table().filter(|_| !data.is_regression())?;
+        let labels: Vec<usize> =
+            evaluation.shown.iter().map(|&sample| data.targets.stratum(sample)).collect();
+        let mut held = vec![0.0; table.width()];
         for &sample in &evaluation.shown {
             perceptui::kernel::add_scaled(&mut held, 1.0 / labels.len() as f32, &data.samples.inputs(sample));
         }
-        let column = |(input, column): (usize, &perceptui::data::table::Column)| {
-            let Kind::Number { centre, factor, fill, ref unit } = column.kind else { return None };
-            let value = |&sample: &u32| {
-                data.samples
-                    .table_row(sample)
-                    .and_then(|(table, row)| table.amount_at(row, column.source, unit.as_deref()))
-            };
-            let values: Vec<f64> =
-                evaluation.shown.iter().map(|sample| value(sample).unwrap_or(fill)).collect();
+        let column = |(input, column): (usize, &schema::Column)| {
+            let Encoder::Number(encoder) = &column.encoder else { return None };
+            let values: Vec<f64> = evaluation
+                .shown
+                .iter()
+                .map(|&sample| data.samples.number(sample, column).unwrap_or(encoder.fill))
+                .collect();
             let (low, high) = values
                 .iter()
                 .fold((f64::MAX, f64::MIN), |(low, high), &each| (low.min(each), high.max(each)));
             // The birds' line starts through the origin, so that must be in view.
             let low = if data.spec.builtin() == Some(Builtin::Birds) { low.min(0.0) } else { low };
             Some(Column {
-                name: encoding.name(column).to_owned(),
+                name: table.name(column).to_owned(),
                 range: Range::around(low, high),
                 values,
                 input,
-                centre,
-                factor,
+                encoder: encoder.clone(),
             })
         };
-        let mut columns: Vec<Column> = encoding.places().filter_map(column).collect();
+        let mut columns: Vec<Column> = table.places().filter_map(column).collect();
         let mut axes = [0, 1];
         if columns.len() > 2 {
             let apart =
@@ -116,17 +115,17 @@ impl Projection {
             .filter(|place| !self.axes.contains(place))
             .map(|place| &self.columns[place]);
         others
-            .filter(|each| each.factor > 0.0)
-            .map(|each| (&*each.name, f64::from(self.held[each.input]) / each.factor + each.centre))
+            .filter(|each| each.encoder.factor > 0.0)
+            .map(|each| (&*each.name, each.encoder.unscaled(self.held[each.input])))
     }
 
-    pub fn slice<'a>(&'a self, network: &Network, encoding: &'a Encoding) -> Slice<'a> {
-        let free: Vec<usize> = if encoding.is_plane() {
+    pub fn slice<'a>(&'a self, network: &Network, table: &'a TableSchema) -> Slice<'a> {
+        let free: Vec<usize> = if table.is_plane() {
             (0..self.held.len()).collect()
         } else {
             self.axes().map(|each| each.input).to_vec()
         };
-        Slice { network: network.slice(&free, &self.held), projection: self, encoding }
+        Slice { network: network.slice(&free, &self.held), projection: self, table }
     }
 }
 
@@ -134,7 +133,7 @@ impl Projection {
 pub struct Slice<'a> {
     pub network: Network,
     projection: &'a Projection,
-    encoding: &'a Encoding,
+    table: &'a TableSchema,
 }
 
 impl Slice<'_> {
@@ -143,10 +142,10 @@ impl Slice<'_> {
         let mut inputs = Array2::zeros((points.len(), self.network.inputs()));
         for (inputs, point) in perceptui::kernel::rows_mut(inputs.view_mut()).zip(points) {
             for (axis, column) in self.projection.axes().into_iter().enumerate() {
-                inputs[if self.encoding.is_plane() { column.input } else { axis }] =
-                    scaled(point[axis], column.centre, column.factor);
+                inputs[if self.table.is_plane() { column.input } else { axis }] =
+                    column.encoder.scaled(point[axis]);
             }
-            self.encoding.derive(inputs);
+            self.table.derive(inputs);
         }
         (inputs, (0..points.len() as u32).collect())
     }
@@ -154,7 +153,7 @@ impl Slice<'_> {
 
 /// Fisher's measure of how far apart the classes lie in two columns: the spread between the classes
 /// as a share of the whole, `trace(T⁻¹ B)`.
-fn separation([x, y]: [&[f64]; 2], labels: &[u32], data: &Dataset) -> f64 {
+fn separation([x, y]: [&[f64]; 2], labels: &[usize], data: &Dataset) -> f64 {
     let centred = |values: &[f64]| {
         let mean = values.iter().sum::<f64>() / values.len() as f64;
         let length =
@@ -164,9 +163,9 @@ fn separation([x, y]: [&[f64]; 2], labels: &[u32], data: &Dataset) -> f64 {
     let (x, y) = (centred(x), centred(y));
     // Short of 1, so that a column can be paired with itself.
     let correlation = 0.999 * x.iter().zip(&y).map(|(x, y)| x * y).sum::<f64>();
-    let mut sums = vec![[0.0; 3]; data.classes.len()];
+    let mut sums = vec![[0.0; 3]; data.classes().len()];
     for ((x, y), &label) in x.iter().zip(&y).zip(labels) {
-        let sum = &mut sums[label as usize];
+        let sum = &mut sums[label];
         *sum = [sum[0] + x, sum[1] + y, sum[2] + 1.0];
     }
     let between = sums

@@ -2,59 +2,38 @@
 
 use std::path::PathBuf;
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use perceptui::data::{Builtin, Dataset};
+use crossterm::event::{KeyCode, KeyEvent};
+use perceptui::dataset::{DataSpec, Dataset};
 use perceptui::error::LabelCandidate;
-use perceptui::text::counted;
+use perceptui::model::Label;
+use perceptui::read::{Builtin, Source};
+use perceptui::store::ModelFile;
+use perceptui::train::Overrides;
 use strum::VariantArray;
-use tui_input::{Input, InputRequest};
 
-use super::{Entry, Projection};
+use super::{Entry, Line, Projection};
 use crate::tui::RunRequest;
+use crate::wording;
 
 const MOST_COMPLETIONS: usize = 500;
 
-/// A line of text. What it starts with is replaced by the first character typed.
-#[derive(Clone, Default)]
-pub struct Line {
-    pub input: Input,
-    pub is_fresh: bool,
+/// What the user has said in a popup.
+pub enum Answer {
+    Load(Box<RunRequest>),
+    Settings(Box<(Overrides, DataSpec)>),
+    Label(u32, Label),
+    /// A place in the set that Review shows.
+    GoTo(usize),
+    Write(PathBuf),
+    /// This file is not to be replaced.
+    Keep(PathBuf),
+    Probe([f64; 2]),
 }
 
-impl Line {
-    pub fn holding(text: impl Into<String>) -> Self {
-        Self { input: Input::new(text.into()), is_fresh: true }
-    }
-
-    pub fn text(&self) -> &str {
-        self.input.value().trim()
-    }
-
-    /// Returns whether the text changed.
-    pub fn edit(&mut self, key: KeyEvent) -> bool {
-        let request = match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Char('u'), true) => InputRequest::DeleteLine,
-            (KeyCode::Char('w'), true) => InputRequest::DeletePrevWord,
-            (KeyCode::Char('a'), true) | (KeyCode::Home, _) => InputRequest::GoToStart,
-            (KeyCode::Char('e'), true) | (KeyCode::End, _) => InputRequest::GoToEnd,
-            (KeyCode::Char(character), false) => InputRequest::InsertChar(character),
-            (KeyCode::Backspace, _) => InputRequest::DeletePrevChar,
-            (KeyCode::Delete, _) => InputRequest::DeleteNextChar,
-            (KeyCode::Left, _) => InputRequest::GoToPrevChar,
-            (KeyCode::Right, _) => InputRequest::GoToNextChar,
-            _ => return false,
-        };
-        if std::mem::take(&mut self.is_fresh) && matches!(request, InputRequest::InsertChar(_)) {
-            self.input.reset();
-        }
-        self.input.handle(request).is_some_and(|changed| changed.value)
-    }
-}
-
-pub(super) enum Purpose {
+enum Purpose {
     OpenData,
     LabelColumn(Box<RunRequest>),
-    Class { sample: u32 },
+    Label { sample: u32 },
     GoTo,
     Write,
     Probe,
@@ -68,12 +47,12 @@ pub struct Prompt {
     pub matches: Vec<(String, String)>,
     pub selected: Option<usize>,
     pub error: Option<String>,
-    pub(super) purpose: Purpose,
+    purpose: Purpose,
     choices: Vec<(String, String)>,
 }
 
 /// A typed path, with `~` for the home directory.
-pub(super) fn path_of(text: &str) -> PathBuf {
+fn path_of(text: &str) -> PathBuf {
     match (
         text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')),
         std::env::home_dir(),
@@ -119,8 +98,7 @@ impl Prompt {
     }
 
     pub fn label_column(request: RunRequest, candidates: &[LabelCandidate]) -> Self {
-        let choices =
-            candidates.iter().map(|each| (each.column.clone(), counted(each.values, "value"))).collect();
+        let choices = candidates.iter().map(|each| (each.column.clone(), wording::candidate(each))).collect();
         let title = format!("Which column of {} is the label?", request.spec.source.title());
         Self::new(
             Purpose::LabelColumn(Box::new(request)),
@@ -130,30 +108,23 @@ impl Prompt {
         )
     }
 
-    pub fn class(data: &Dataset, entry: &Entry) -> Self {
-        let remark = |class| {
-            if class == entry.prediction.class {
-                "predicted"
-            } else if Some(class) == entry.label {
-                "now"
-            } else {
-                ""
-            }
+    pub fn label(data: &Dataset, entry: &Entry) -> Self {
+        let remark = |class| match Label::Class(class) {
+            class if Some(class) == entry.label => "now",
+            class if class == entry.prediction.label => "predicted",
+            _ => "",
         };
         let choices = data
-            .classes
+            .classes()
             .iter()
             .zip(0..)
             .map(|(name, class)| (name.clone(), remark(class).to_owned()))
             .collect();
         let title = format!("Label of {}", data.samples.name(entry.sample));
-        let prompt = Self::new(
-            Purpose::Class { sample: entry.sample },
-            title,
-            "choose a class, or type its start",
-            choices,
-        );
-        Self { selected: Some(entry.prediction.class as usize), ..prompt }
+        let hint = if data.is_regression() { "a number" } else { "choose a class, or type its start" };
+        // Enter alone must not overwrite a label with the prediction.
+        let selected = entry.label.unwrap_or(entry.prediction.label).class().map(|class| class as usize);
+        Self { selected, ..Self::new(Purpose::Label { sample: entry.sample }, title, hint, choices) }
     }
 
     pub fn go_to() -> Self {
@@ -172,9 +143,50 @@ impl Prompt {
         Self::new(Purpose::Probe, "Probe", format!("two numbers: {x}, then {y}"), Vec::new())
     }
 
-    /// The selected choice, or else what was typed.
-    pub(super) fn answer(&self) -> &str {
-        self.selected.map_or(self.line.text(), |place| &self.matches[place].0)
+    /// What the selected choice, or else the typed text, comes to. The error is shown in the prompt.
+    pub(super) fn answer(&self, reviewed: Option<(&Dataset, bool)>) -> Result<Answer, String> {
+        let text = self.selected.map_or(self.line.text(), |place| &self.matches[place].0);
+        if text.is_empty() {
+            return Err("Type something, or press esc to go back.".into());
+        }
+        Ok(match (&self.purpose, reviewed) {
+            (Purpose::OpenData, _) => {
+                let source = Source::named(&path_of(text)).ok().filter(|source| *source != Source::Stdin);
+                let spec = DataSpec::of(source.ok_or("There is no such built-in, file or folder.")?);
+                Answer::Load(Box::new(RunRequest { spec, ..RunRequest::default() }))
+            }
+            (Purpose::LabelColumn(request), _) => {
+                let mut request = request.clone();
+                request.spec.columns.label = Some(text.to_owned());
+                Answer::Load(request)
+            }
+            (Purpose::Write, _) => {
+                ModelFile::check_destination(&path_of(text)).map_err(|cause| cause.to_string())?;
+                Answer::Write(path_of(text))
+            }
+            (Purpose::Probe, _) => {
+                let words = text.split([' ', ',', ';']).filter(|word| !word.is_empty());
+                let numbers: Option<Vec<f64>> =
+                    words.map(|word| word.parse().ok().filter(|number: &f64| number.is_finite())).collect();
+                Answer::Probe(
+                    numbers
+                        .and_then(|numbers| numbers.try_into().ok())
+                        .ok_or("Give two numbers, such as 1.5 6.")?,
+                )
+            }
+            (&Purpose::Label { sample }, Some((data, _))) => {
+                let wanted = if data.is_regression() {
+                    "Give a number, such as 12.5."
+                } else {
+                    "No class starts like that."
+                };
+                Answer::Label(sample, data.targets.parser()(text).ok_or(wanted)?)
+            }
+            (Purpose::GoTo, Some((data, is_training))) => {
+                Answer::GoTo(find(data, if is_training { &data.train } else { &data.test }, text)?)
+            }
+            (_, None) => return Err("There is no data yet.".into()),
+        })
     }
 
     pub(super) fn edit(&mut self, key: KeyEvent) {
@@ -228,6 +240,24 @@ impl Prompt {
             self.matches.extend(paths);
         }
     }
+}
+
+/// The place among `samples` of the one with this number, or else of the best match for this name.
+fn find(data: &Dataset, samples: &[u32], wanted: &str) -> Result<usize, String> {
+    let wanted = wanted.trim_start_matches('#').to_lowercase();
+    let by_name = || {
+        let names: Vec<String> =
+            samples.iter().map(|&sample| data.samples.name(sample).to_lowercase()).collect();
+        let is_stem = |name: &String| {
+            name.strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        names.iter().position(is_stem).or_else(|| names.iter().position(|name| name.contains(&wanted)))
+    };
+    let by_number =
+        wanted.parse().ok().filter(|number| (1..=samples.len()).contains(number)).map(|number| number - 1);
+    by_number
+        .or_else(by_name)
+        .ok_or(format!("There is no such name, and the numbers run from 1 to {}.", samples.len()))
 }
 
 fn completions(typed: &str) -> Vec<(String, String)> {

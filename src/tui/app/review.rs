@@ -1,18 +1,17 @@
-//! Which samples Review shows, in what order, and the labels that the user has changed.
+//! Which samples Review shows, and in what order.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
-use foldhash::HashMap;
-use perceptui::data::{Dataset, UNLABELLED};
-use perceptui::model::{ModelKind, Prediction};
-use perceptui::store::corrections;
-use perceptui::store::labelling::Labelling;
-use perceptui::text::{class_key, counted};
-use perceptui::train::suspects::OutOfFold;
-use perceptui::train::{Assessment, ConfusionMatrix};
+use perceptui::dataset::Dataset;
+use perceptui::model::{Label, Loss, Prediction};
+use perceptui::train::Metrics;
+use perceptui::train::suspects::{self, OutOfFold};
 
+use super::edits::Edits;
 use super::job::Job;
+use super::recorder::Recorder;
+use crate::tui::event::Events;
 use crate::tui::worker::Evaluation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +26,7 @@ pub enum Filter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
     Number,
-    /// The most confident mistake first; in the training set, the most suspect label.
+    /// The most confident mistake or the largest error first; in the training set, the most suspect label.
     Worst,
     LeastSure,
 }
@@ -39,8 +38,19 @@ pub struct Entry {
     pub sample: u32,
     pub prediction: Prediction,
     /// With the user's changes. `None` if it has none or is excluded.
-    pub label: Option<u32>,
+    pub label: Option<Label>,
     pub is_edited: bool,
+}
+
+impl Entry {
+    /// The predicted amount less the true one.
+    pub fn error(&self) -> Option<f64> {
+        Some(self.prediction.label.value()? - self.label?.value()?)
+    }
+
+    pub fn is_wrong(&self) -> bool {
+        self.label.is_some_and(|label| label != self.prediction.label)
+    }
 }
 
 pub struct Review {
@@ -58,19 +68,15 @@ pub struct Review {
     pub order: Vec<u32>,
     ordered_for: Option<Weak<Evaluation>>,
     out_of_fold: Option<Vec<OutOfFold>>,
-    /// Each changed sample's class, or `None` to leave it out.
-    edits: HashMap<u32, Option<u32>>,
-    /// Each change, newest last: the sample, and the label it had.
-    undo: Vec<(u32, Option<u32>)>,
-    labelling: Option<Labelling>,
+    pub edits: Edits,
 }
 
 impl Review {
-    pub fn new(data: &Dataset) -> Self {
+    pub fn new(data: &Arc<Dataset>, recorder: &Recorder) -> Self {
         Self {
             shows_training: data.test.is_empty(),
             filter: Filter::All,
-            sort: Sort::Number,
+            sort: if data.is_regression() { Sort::Worst } else { Sort::Number },
             cursor: 0,
             is_enlarged: false,
             shows_model_view: false,
@@ -79,9 +85,7 @@ impl Review {
             order: Vec::new(),
             ordered_for: None,
             out_of_fold: None,
-            edits: HashMap::default(),
-            undo: Vec::new(),
-            labelling: None,
+            edits: Edits::new(data, recorder),
         }
     }
 
@@ -89,9 +93,13 @@ impl Review {
         if self.shows_training { &data.train } else { &data.test }
     }
 
-    /// Whether the training set is on show, and has not been judged or sent for judging.
-    pub(super) fn needs_judging(&self) -> bool {
-        self.shows_training && self.out_of_fold.is_none() && self.judging.is_none()
+    /// If the training set is on show, has it judged by models that did not see each sample.
+    pub(super) fn start_judging(&mut self, data: &Arc<Dataset>, events: &Events, threads: usize) {
+        if self.shows_training && self.out_of_fold.is_none() && self.judging.is_none() {
+            let data = data.clone();
+            self.judging =
+                Some(Job::start(events, threads, move |progress| suspects::cross_validate(&data, progress)));
+        }
     }
 
     pub(super) fn finish_judging(&mut self, messages: &mut Vec<String>) -> bool {
@@ -110,9 +118,12 @@ impl Review {
         }
     }
 
-    /// The kind of model whose verdicts are on show. Held-out folds always give probabilities.
-    pub fn judge(&self, evaluation: &Evaluation) -> ModelKind {
-        if self.shows_training { ModelKind::Logistic } else { evaluation.network.kind }
+    /// The loss of the model whose predictions are on show. Held-out folds never use a perceptron.
+    pub fn loss(&self, evaluation: &Evaluation) -> Loss {
+        match evaluation.network.loss {
+            Loss::Perceptron if self.shows_training => Loss::CrossEntropy,
+            loss => loss,
+        }
     }
 
     /// The sample at this place in the set.
@@ -126,8 +137,8 @@ impl Review {
             number: place + 1,
             sample,
             prediction,
-            label: self.label(&evaluation.data, sample),
-            is_edited: self.edits.contains_key(&sample),
+            label: self.edits.label(sample),
+            is_edited: self.edits.has(sample),
         }
     }
 
@@ -136,19 +147,25 @@ impl Review {
         Some(self.entry_at(evaluation, *self.order.get(position)? as usize))
     }
 
-    fn label(&self, data: &Dataset, sample: u32) -> Option<u32> {
-        self.edits
-            .get(&sample)
-            .copied()
-            .unwrap_or(Some(data.labels[sample as usize]).filter(|&label| label != UNLABELLED))
+    /// The predicted and the true label of each labelled sample of the set on show.
+    pub fn pairs(&self, evaluation: &Evaluation) -> impl Iterator<Item = (Label, Label)> {
+        let entries = (0..self.predictions(evaluation)).map(|place| self.entry_at(evaluation, place));
+        entries.filter_map(|entry| Some((entry.prediction.label, entry.label?)))
     }
 
     /// Of the set on show, with the user's changes.
-    pub fn confusion(&self, evaluation: &Evaluation) -> ConfusionMatrix {
-        let entries = (0..self.predictions(evaluation)).map(|place| self.entry_at(evaluation, place));
-        let (predictions, labels): (_, Vec<u32>) =
-            entries.map(|entry| (entry.prediction, entry.label.unwrap_or(UNLABELLED))).unzip();
-        Assessment::from_predictions(predictions, &labels, evaluation.data.classes.len()).confusion
+    pub fn metrics(&self, evaluation: &Evaluation) -> Metrics {
+        Metrics::of(self.pairs(evaluation), evaluation.network.loss, evaluation.data.classes().len())
+    }
+
+    /// Puts the cursor on the sample at this place in the set.
+    pub(super) fn go_to(&mut self, evaluation: &Arc<Evaluation>, place: usize) {
+        if !self.order.contains(&(place as u32)) {
+            self.filter = Filter::All;
+            self.forget_order();
+            self.ensure_order(evaluation);
+        }
+        self.cursor = self.order.iter().position(|&each| each as usize == place).unwrap_or(0);
     }
 
     pub(super) fn forget_order(&mut self) {
@@ -174,15 +191,17 @@ impl Review {
         self.ordered_for = Some(Arc::downgrade(evaluation));
         let passes = |entry: &Entry| match (self.filter, entry.label) {
             (Filter::All, _) => true,
-            (Filter::Mistakes, label) => label.is_some_and(|label| label != entry.prediction.class),
-            (Filter::Class(class), label) => label.unwrap_or(entry.prediction.class) == class,
-            (Filter::Cell(truth, answer), label) => (label, entry.prediction.class) == (Some(truth), answer),
+            (Filter::Mistakes, _) => entry.is_wrong(),
+            (Filter::Class(class), label) => label.unwrap_or(entry.prediction.label) == Label::Class(class),
+            (Filter::Cell(truth, answer), label) => {
+                (label, entry.prediction.label) == (Some(Label::Class(truth)), Label::Class(answer))
+            }
         };
         let rank = |entry: &Entry| match (self.sort, &self.out_of_fold) {
             (Sort::Number, _) => 0.0,
             (Sort::Worst, Some(out_of_fold)) if self.shows_training => -out_of_fold[entry.number - 1].doubt,
-            (Sort::Worst, _) if entry.label.is_some_and(|label| label != entry.prediction.class) => {
-                -entry.prediction.confidence
+            (Sort::Worst, _) if entry.is_wrong() => {
+                -entry.error().map_or(entry.prediction.confidence, |error| error.abs() as f32)
             }
             _ => entry.prediction.confidence,
         };
@@ -205,72 +224,5 @@ impl Review {
             .take(count)
             .filter_map(|&place| data.samples.path(self.samples(data)[place as usize]));
         paths.map(|path| (path.to_owned(), self.is_enlarged)).collect()
-    }
-
-    pub fn has_edits(&self) -> bool {
-        !self.edits.is_empty()
-    }
-
-    /// Shows the changes made earlier that this data does not hold yet.
-    pub(super) fn recall_edits(&mut self, data: &Dataset, labelling: Option<Labelling>) {
-        let stored = corrections::attach(data.spec.clone()).map(|spec| spec.corrections).unwrap_or_default();
-        self.edits.extend(data.matches(&stored).into_iter().map(|(sample, class, _)| (sample, class)));
-        if let Some(labelling) = &labelling {
-            let paths = data.test.iter().filter_map(|&sample| data.samples.path(sample));
-            for (&sample, label) in data.test.iter().zip(labelling.labels(paths)) {
-                let class = label.and_then(|label| {
-                    data.classes.iter().position(|class| class_key(class) == class_key(label))
-                });
-                self.edits.extend(class.map(|class| (sample, Some(class as u32))));
-            }
-        }
-        self.labelling = labelling;
-    }
-
-    /// Gives a sample a class, or with `None` leaves it out, and writes that down at once.
-    pub(super) fn edit(&mut self, data: &Dataset, sample: u32, class: Option<u32>) -> perceptui::Result<()> {
-        let before = self.label(data, sample);
-        self.store(data, sample, class)?;
-        self.undo.push((sample, before));
-        Ok(())
-    }
-
-    /// Takes back the newest change, and says of which sample.
-    pub(super) fn undo(&mut self, data: &Dataset) -> perceptui::Result<Option<u32>> {
-        let Some(&(sample, before)) = self.undo.last() else { return Ok(None) };
-        self.store(data, sample, before)?;
-        Ok(self.undo.pop().map(|_| sample))
-    }
-
-    fn store(&mut self, data: &Dataset, sample: u32, class: Option<u32>) -> perceptui::Result<()> {
-        let given = data.labels[sample as usize];
-        match (&mut self.labelling, data.samples.path(sample)) {
-            (Some(labelling), Some(path)) if given == UNLABELLED => {
-                labelling.set(path, class.map(|class| &*data.classes[class as usize]))?;
-            }
-            _ if given == UNLABELLED => {
-                return Err(perceptui::Error::Input(
-                    "only pictures can be given their first label here".into(),
-                ));
-            }
-            _ => corrections::record(&corrections::path()?, &data.correction(sample, class))?,
-        }
-        if class.unwrap_or(UNLABELLED) == given {
-            self.edits.remove(&sample);
-        } else {
-            self.edits.insert(sample, class);
-        }
-        Ok(())
-    }
-
-    /// Where the changes went, for the scrollback.
-    pub(super) fn account(&self) -> Option<String> {
-        let path = self
-            .labelling
-            .as_ref()
-            .map(|labelling| labelling.path.clone())
-            .or_else(|| corrections::path().ok())?;
-        let what = counted(self.edits.len(), if self.labelling.is_some() { "label" } else { "correction" });
-        (!self.undo.is_empty()).then(|| format!("{} holds {what} for this data", path.display()))
     }
 }

@@ -4,34 +4,10 @@ use std::env;
 use std::process::Command;
 
 use ratatui::layout::Rect;
-use strum::{Display, VariantArray};
 
 use super::input::Reply;
-use crate::tui::Options;
 use crate::tui::theme::{Depth, Theme};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Images {
-    Auto,
-    Kitty,
-    Iterm,
-    Sixel,
-    Blocks,
-    Ascii,
-}
-
-impl Images {
-    /// The best way to draw a picture out of characters.
-    pub fn as_text(theme: Theme) -> Self {
-        if theme.has_blocks() { Self::Blocks } else { Self::Ascii }
-    }
-
-    /// Whether the terminal draws real pixels, over cells that are left blank.
-    pub fn is_graphic(self) -> bool {
-        matches!(self, Self::Kitty | Self::Iterm | Self::Sixel)
-    }
-}
+use crate::tui::{Images, Options};
 
 /// What drawing needs to know of the terminal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,7 +61,7 @@ fn variable(name: &str) -> String {
 }
 
 impl Capabilities {
-    pub fn from_environment(options: Options) -> Self {
+    pub fn from_environment(options: &Options) -> Self {
         let name = variable("TERM");
         let host = match () {
             () if name == "linux" => Host::Console,

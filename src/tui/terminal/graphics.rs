@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use image::RgbImage;
-use perceptui::data::picture::{Resample, resize};
+use perceptui::read::picture::{Resample, resize};
 use ratatui::layout::Rect;
 
 use super::{Images, viuer_setup};

@@ -25,15 +25,15 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use self::capabilities::Capabilities;
-pub use self::capabilities::{Images, Screen};
+pub use self::capabilities::Screen;
 pub use self::graphics::Placement;
 use self::input::{Input, InputParser, Reply};
 use self::link::Link;
 use self::painter::Painter;
 pub use self::viuer_setup::allow_iterm;
 use self::writer::{Output, Writer};
-use super::Options;
 use super::event::{Event, Events};
+use super::{Images, Options};
 
 /// How long the first frame waits for the terminal to describe itself. A later reply still counts.
 const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(40);
@@ -61,7 +61,7 @@ pub fn has_keyboard() -> bool {
 }
 
 impl Terminal {
-    pub fn enter(events: &Events, options: Options) -> io::Result<Self> {
+    pub fn enter(events: &Events, options: &Options) -> io::Result<Self> {
         let mut keyboard = keyboard()?;
         let mut terminal = Self {
             capabilities: Capabilities::from_environment(options),

@@ -7,7 +7,6 @@ use ratatui::widgets::Widget;
 use strum::VariantArray;
 use unicode_width::UnicodeWidthStr;
 
-use crate::tui::app::geometry::network_pages;
 use crate::tui::app::{App, Experiment, Live, Popup};
 use crate::tui::keymap::{Action, BINDINGS, Binding, ReviewAction, RunAction, Scope, View};
 use crate::tui::widget::clip;
@@ -16,6 +15,7 @@ use crate::tui::widget::clip;
 pub fn activity(Live { snapshot, controls, .. }: &Live) -> String {
     let state = &snapshot.run().state;
     match snapshot.cursor {
+        _ if snapshot.is_challenging && !controls.paused => "trying one layer".into(),
         _ if snapshot.sweep_left > 0 && !controls.paused => {
             format!("sweeping, {} to go", snapshot.sweep_left)
         }
@@ -57,7 +57,7 @@ fn summary(app: &App, experiment: &Experiment) -> Vec<String> {
         parts.extend(super::review::summary(app, experiment));
     } else {
         parts.extend([
-            evaluation.network.kind.to_string(),
+            evaluation.model.to_string(),
             experiment.live.as_ref().map_or("saved model".into(), activity),
         ]);
     }
@@ -68,13 +68,14 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
     let (theme, scope) = (app.screen.theme, app.scope());
     let experiment = app.experiment();
     let live = experiment.and_then(|each| each.live.as_ref());
+    let is_regression = experiment.is_some_and(|each| each.evaluation.data.is_regression());
     let word = |binding: &Binding| match binding.action() {
         Action::Run(_) if live.is_none() => None,
         Action::Run(RunAction::Pause) if live.is_some_and(|live| live.controls.paused) => Some("go on"),
         Action::Enter
             if app.view == View::Review && experiment.is_some_and(|each| each.review.matrix.is_some()) =>
         {
-            Some("show these")
+            (!is_regression).then_some("show these")
         }
         Action::Review(ReviewAction::OtherSet)
             if experiment.is_some_and(|each| each.review.shows_training) =>
@@ -83,11 +84,13 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
         }
         Action::Move(_)
             if app.view == View::Network
-                && experiment.is_none_or(|each| network_pages(app.screen.area, each) == 1) =>
+                && experiment.is_none_or(|each| each.network_layout(&app.screen).pages() == 1) =>
         {
             None
         }
-        Action::Probe if experiment.is_none_or(|each| each.projection.is_none()) => None,
+        Action::Probe if experiment.is_none_or(|each| each.dashboard.projection.is_none()) => None,
+        Action::Review(ReviewAction::Filter) if is_regression => None,
+        Action::Review(ReviewAction::Confusion) if is_regression => Some("plot"),
         _ => Some(binding.footer.0),
     };
     let in_scope = |scope| {

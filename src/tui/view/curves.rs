@@ -1,8 +1,8 @@
 //! The cost and the error of the current run, small as sparklines or large as charts.
 
-use perceptui::model::LossStats;
-use perceptui::text::{cost, counted, percent};
-use perceptui::train::{Curves, Point};
+use perceptui::model::Loss;
+use perceptui::text::{cost, counted};
+use perceptui::train::{Curves, Point, State};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
@@ -11,14 +11,21 @@ use ratatui::widgets::Widget;
 use crate::tui::app::{App, Live};
 use crate::tui::theme::Theme;
 use crate::tui::widget::{Chart, Curve, Range, Sparkline, TimeAxis, caption, panel};
+use crate::wording;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
     Cost,
     Error,
+    /// The error of regression.
+    Rmse,
 }
 
 impl Measure {
+    pub fn both(loss: Loss) -> [Self; 2] {
+        [Self::Cost, if matches!(loss, Loss::SquaredError { .. }) { Self::Rmse } else { Self::Error }]
+    }
+
     pub fn of(self, curves: &Curves) -> &[Point] {
         if self == Self::Cost { curves.cost.points() } else { curves.error.points() }
     }
@@ -28,35 +35,41 @@ impl Measure {
             Self::Cost if app.log_scale => "Cost (log)",
             Self::Cost => "Cost",
             Self::Error => "Error",
+            Self::Rmse => "RMSE",
         }
     }
 
     /// A range that holds all these curves.
     pub fn range(self, app: &App, curves: &[&[Point]]) -> Range {
         let values = curves.iter().copied().flatten().flat_map(|point| [point.low, point.high]);
-        if self == Self::Cost { Range::of_costs(values, app.log_scale) } else { Range::of_errors(values) }
+        match self {
+            Self::Error => Range::of_errors(values),
+            _ => Range::of_costs(values, app.log_scale && self == Self::Cost),
+        }
     }
 
     fn format(self, value: f64) -> String {
-        if self == Self::Cost { cost(value) } else { percent(value) }
+        if self == Self::Cost { cost(value) } else { wording::score(value, self == Self::Rmse) }
     }
+}
 
-    fn of_tally(self, stats: LossStats) -> String {
-        self.format(if self == Self::Cost { stats.mean_cost() } else { stats.error() })
-    }
+/// The curves to set beside the training ones, with their name: validation if there is any, else test.
+pub fn held_out(state: &State, is_validated: bool) -> (&'static str, &Curves) {
+    if is_validated { ("validation", &state.history.validation) } else { ("test", &state.history.test) }
 }
 
 /// One measure of the current run, ready to draw.
 pub struct MetricSeries<'a> {
     name: &'static str,
-    /// Training, then test.
+    /// Training, then held out.
     curves: [&'a [Point]; 2],
     /// The same of the run that this one took over from.
     earlier: [&'a [Point]; 2],
     /// The newest values, or those at the cursor.
     values: [String; 2],
     detail: Option<String>,
-    has_test: bool,
+    /// The name of the second set, if there is one.
+    held_out: Option<&'static str>,
     range: Range,
     time_axis: TimeAxis,
     theme: Theme,
@@ -65,9 +78,13 @@ pub struct MetricSeries<'a> {
 impl<'a> MetricSeries<'a> {
     pub fn new(app: &App, Live { snapshot, controls, .. }: &'a Live, measure: Measure) -> Self {
         let run = snapshot.run();
-        let (state, samples) = (&run.state, run.data.train.len());
-        let both = |state: &'a perceptui::train::State| {
-            [&state.history.train, &state.history.test].map(|curves| measure.of(curves))
+        let (state, samples, loss) = (&run.state, run.samples, snapshot.evaluation.network.loss);
+        let is_validated = state.settings.validation_share > 0.0;
+        let both = |state: &'a State| {
+            [&state.history.train, held_out(state, is_validated).1].map(|curves| measure.of(curves))
+        };
+        let of_stats = |stats: perceptui::model::LossStats| {
+            measure.format(if measure == Measure::Cost { stats.mean_cost() } else { loss.error(stats) })
         };
         // Costs under different rules are not on one scale.
         let parent = snapshot.runs.iter().find(|other| {
@@ -80,23 +97,23 @@ impl<'a> MetricSeries<'a> {
         let pass = snapshot
             .cursor
             .map_or(state.last_pass, |cursor| cursor.pass.filter(|_| cursor.reached == cursor.iteration));
-        let test = match snapshot.evaluation.test_stats.filter(|_| !snapshot.is_working) {
-            Some(stats) => Some(measure.of_tally(stats)),
+        let test = match snapshot.evaluation.held_out.filter(|_| !snapshot.is_working) {
+            Some(stats) => Some(of_stats(stats)),
             None if snapshot.cursor.is_some() => None,
             None => curves[1].last().map(|point| measure.format(point.value.into())),
         };
         let reached = state.changes.iter().filter(|change| change.at <= state.position);
         Self {
             name: measure.name(app),
-            values: [pass.map(|stats| measure.of_tally(stats)), test]
-                .map(|value| value.unwrap_or("–".into())),
+            values: [pass.map(of_stats), test].map(|value| value.unwrap_or("–".into())),
             detail: pass.filter(|_| measure == Measure::Error).map(|pass| counted(pass.mistakes, "mistake")),
-            has_test: !run.data.test.is_empty(),
+            held_out: (is_validated || !run.data.test.is_empty()).then_some(held_out(state, is_validated).0),
             range: measure.range(app, &[curves, earlier].concat()),
             time_axis: TimeAxis {
                 iterations: controls.iterations,
                 changes: reached.map(|change| change.at.elapsed(samples)).collect(),
                 cursor: snapshot.cursor.map(|cursor| cursor.iteration),
+                best: state.best.map(|best| best.iteration),
             },
             theme: app.screen.theme,
             curves,
@@ -117,23 +134,31 @@ impl<'a> MetricSeries<'a> {
                 .filter(fits)
                 .map(|detail| Span::styled(format!(" · {detail}"), theme.muted())),
         );
-        let test = Line::from_iter([
-            Span::styled("test ", theme.muted()),
-            Span::styled(&self.values[1], theme.test()),
-        ]);
-        let mut block = panel(theme, title);
-        if self.has_test {
-            block = block.title_bottom(caption(test));
+        let (mut block, has_second) = (panel(theme, title), self.held_out.is_some());
+        if let Some(name) = self.held_out {
+            let mut below = Line::from_iter([
+                Span::styled(format!("{name} "), theme.muted()),
+                Span::styled(&self.values[1], theme.test()),
+            ]);
+            let best = self.time_axis.best.map(|best| [format!("  ★ best at {best}"), format!(" ★ {best}")]);
+            let best = best
+                .into_iter()
+                .flatten()
+                .find(|text| below.width() + text.chars().count() + 4 <= usize::from(area.width));
+            below.extend(best.map(|text| Span::styled(text, theme.right())));
+            block = block.title_bottom(caption(below));
         }
         let inner = block.inner(area);
         block.render(area, buffer);
-        let gap = u16::from(self.has_test && inner.height >= 7);
-        let test_rows = if self.has_test { (inner.height - gap) / 2 } else { 0 };
+        let gap = u16::from(has_second && inner.height >= 7);
+        let test_rows = if has_second { (inner.height - gap) / 2 } else { 0 };
         let strips: [Rect; 2] = inner
             .layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(test_rows)]).spacing(gap));
+        // The best iteration is marked on the curve that chose it.
+        let time_axes = [&TimeAxis { best: None, ..self.time_axis.clone() }, &self.time_axis];
         for (part, style) in [theme.train(), theme.test()].into_iter().enumerate() {
             let (points, earlier) = (self.curves[part], self.earlier[part]);
-            Sparkline { points, earlier, range: self.range, time_axis: &self.time_axis, style, theme }
+            Sparkline { points, earlier, range: self.range, time_axis: time_axes[part], style, theme }
                 .render(strips[part], buffer);
         }
     }
@@ -141,9 +166,9 @@ impl<'a> MetricSeries<'a> {
     pub fn chart(&self, area: Rect, buffer: &mut Buffer) {
         let theme = self.theme;
         let mut legend = Line::styled("─ train", theme.train());
-        legend.extend(self.has_test.then(|| Span::styled("  ╌ test", theme.test())));
+        legend.extend(self.held_out.map(|name| Span::styled(format!("  ╌ {name}"), theme.test())));
         legend.extend(
-            (!self.earlier[0].is_empty() && area.width >= 47)
+            (!self.earlier[0].is_empty() && usize::from(area.width) >= legend.width() + 32)
                 .then(|| Span::styled("  ─ run before", theme.faint())),
         );
         let block = panel(

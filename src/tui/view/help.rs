@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::popup;
+use super::window::window;
 use crate::tui::app::help::{KEYS, Row, WORDS, columns, height, hidden_rows};
 use crate::tui::theme::Theme;
 use crate::tui::widget::pad;
@@ -24,5 +24,5 @@ pub fn draw(theme: Theme, scroll: usize, body: Rect, buffer: &mut Buffer) {
     let line = |row: usize| columns.iter().flat_map(|column| spans(column.get(row))).collect::<Line>();
     let lines = (scroll.min(hidden)..height(&columns)).map(line).collect();
     let more = if scroll < hidden { "↓ more" } else { "" };
-    popup::window(theme, ["Keys", more], columns.len() * (KEYS + WORDS), lines, body, buffer);
+    window(theme, ["Keys", more], columns.len() * (KEYS + WORDS), lines, body, buffer);
 }

@@ -3,6 +3,8 @@
 mod chrome;
 mod curves;
 mod dashboard;
+mod figures;
+mod fit;
 mod help;
 mod network;
 mod plot;
@@ -13,11 +15,12 @@ mod runs;
 mod status;
 mod tiles;
 mod update;
+mod window;
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
-use ratatui::widgets::{Paragraph, Widget, Wrap};
+
+use self::window::say;
 
 use super::app::{App, geometry};
 use super::keymap::View;
@@ -40,7 +43,7 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Vec<Placement> {
         chrome::footer(app, footer, buffer);
         match (app.experiment().map(|each| (each, &each.live)), app.view) {
             (None, _) => say(
-                if app.popup.is_some() || app.is_waiting() { "" } else { "d opens a data set" },
+                if app.popup.is_some() || app.is_waiting() { "" } else { "Press d to open a data set." },
                 theme.muted(),
                 body,
                 buffer,
@@ -52,7 +55,7 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Vec<Placement> {
             }
             (Some((experiment, Some(live))), View::Runs) => runs::draw(app, experiment, live, body, buffer),
             (Some((_, None)), _) => say(
-                "A saved model has no run to show: 2 reviews it, 3 shows its weights.",
+                "A saved model has no run to show. Press 2 to review it, or 3 for its weights.",
                 theme.muted(),
                 body,
                 buffer,
@@ -62,11 +65,4 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Vec<Placement> {
     }
     theme.adapt(buffer);
     placements
-}
-
-/// A sentence in the middle of `area`.
-fn say(text: &str, style: Style, area: Rect, buffer: &mut Buffer) {
-    let lines = (text.len() as u16).div_ceil(area.width.max(1)) + 1;
-    let middle = area.centered_vertically(Constraint::Length(lines));
-    Paragraph::new(text).style(style).centered().wrap(Wrap { trim: true }).render(middle, buffer);
 }

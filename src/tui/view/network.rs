@@ -1,15 +1,16 @@
 //! Network: the layers, and what each unit has learnt.
 
 use image::RgbImage;
-use perceptui::data::Dataset;
-use perceptui::model::{Layer, ModelKind};
+use perceptui::dataset::Dataset;
+use perceptui::model::{Layer, Loss};
+use perceptui::schema::TableSchema;
 use perceptui::text::{counted, grouped, significant};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use crate::tui::app::geometry::{self, BAR_NAMES, NetworkLayout, UnitView};
+use crate::tui::app::geometry::{BAR_NAMES, NetworkLayout, UnitView};
 use crate::tui::app::{App, Experiment};
 use crate::tui::theme::Theme;
 use crate::tui::widget::{caption, clip, panel, picture};
@@ -17,16 +18,17 @@ use crate::tui::worker::Evaluation;
 
 pub fn input_names(data: &Dataset) -> Vec<String> {
     let noun = if data.is_raw_photos() || !data.has_files() { "pixel" } else { "feature" };
-    data.encoding().map_or_else(
+    data.schema.table().map_or_else(
         || (1..=data.features()).map(|number| format!("{noun} {number}")).collect(),
-        perceptui::data::table::Encoding::input_names,
+        TableSchema::input_names,
     )
 }
 
 fn unit_name(Evaluation { network, data, .. }: &Evaluation, (layer, unit): (usize, usize)) -> String {
     match network.layers.len() - layer {
-        1 if network.outputs() == 1 => data.classes[1].clone(),
-        1 => data.classes[unit].clone(),
+        1 if data.is_regression() => data.label_name().unwrap_or_default().to_owned(),
+        1 if network.outputs() == 1 => data.classes()[1].clone(),
+        1 => data.classes()[unit].clone(),
         _ if network.layers.len() == 2 => format!("unit {}", unit + 1),
         _ => format!("unit {}.{}", layer + 1, unit + 1),
     }
@@ -35,8 +37,8 @@ fn unit_name(Evaluation { network, data, .. }: &Evaluation, (layer, unit): (usiz
 pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) {
     let (theme, evaluation) = (app.screen.theme, &*experiment.evaluation);
     let NetworkLayout { unit_view, diagram, side, panel: main, grid, units } =
-        geometry::network(app.screen.area, experiment);
-    let size = caption(Line::styled(counted(evaluation.network.parameters(), "weight"), theme.muted()))
+        experiment.network_layout(&app.screen);
+    let size = caption(Line::styled(counted(evaluation.network.parameter_count(), "weight"), theme.muted()))
         .right_aligned();
     Paragraph::new(layers(evaluation, theme))
         .centered()
@@ -44,7 +46,7 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         .render(diagram.intersection(area), buffer);
 
     let pages = units.div_ceil(grid.page());
-    let page = experiment.network_page.min(pages - 1);
+    let page = experiment.network.page.min(pages - 1);
     let all = evaluation
         .network
         .layers
@@ -57,7 +59,7 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         UnitView::Responses => "What each unit responds to",
         UnitView::Bars => "Weights of the scaled inputs",
     };
-    let is_colour = evaluation.data.picture_format().is_some_and(|format| format.channels == 3)
+    let is_colour = evaluation.data.schema.picture_format().is_some_and(|format| format.channels == 3)
         && unit_view == UnitView::Pictures;
     let key = if is_colour {
         Line::styled("grey is zero; a colour counts for the unit, and its opposite against", theme.muted())
@@ -111,15 +113,22 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     }
 }
 
-fn layers(Evaluation { network, .. }: &Evaluation, theme: Theme) -> Line<'static> {
-    let last = match (network.kind, network.outputs()) {
-        (ModelKind::Perceptron, 1) => "step",
-        (ModelKind::Perceptron, _) => "argmax",
+fn layers(Evaluation { network, data, .. }: &Evaluation, theme: Theme) -> Line<'static> {
+    let last = match (network.loss, network.outputs()) {
+        (Loss::SquaredError { .. }, _) => "linear",
+        (Loss::Perceptron, 1) => "step",
+        (Loss::Perceptron, _) => "argmax",
         (_, 1) => "sigmoid",
         _ => "softmax",
     };
     let mut line =
-        Line::from_iter([Span::styled(grouped(network.inputs()), theme.accent()), Span::raw(" inputs")]);
+        Line::from_iter([Span::styled(grouped(data.features()), theme.accent()), Span::raw(" inputs")]);
+    line.extend(
+        network
+            .bins
+            .as_ref()
+            .map(|(bins, _)| Span::raw(format!(" and {}", counted(bins.rows() - bins.0.len(), "bin")))),
+    );
     for (index, layer) in network.layers.iter().enumerate() {
         let kind =
             if index + 1 == network.layers.len() { last.into() } else { network.activation.to_string() };
@@ -133,7 +142,7 @@ fn layers(Evaluation { network, .. }: &Evaluation, theme: Theme) -> Line<'static
 }
 
 fn weight_pictures(evaluation: &Evaluation, units: &[(usize, usize)], theme: Theme) -> Vec<RgbImage> {
-    let Some(format) = evaluation.data.picture_format() else { return Vec::new() };
+    let Some(format) = evaluation.data.schema.picture_format() else { return Vec::new() };
     let unit_view = |&(_, unit): &(usize, usize)| {
         let weights = evaluation.network.layers[0].weights().row(unit).to_vec();
         let strength = 3.0
@@ -152,16 +161,16 @@ fn weight_pictures(evaluation: &Evaluation, units: &[(usize, usize)], theme: The
 }
 
 fn responses(
-    Experiment { evaluation, projection, .. }: &Experiment,
+    Experiment { evaluation, dashboard, .. }: &Experiment,
     units: &[(usize, usize)],
     frame: Rect,
     theme: Theme,
 ) -> Vec<RgbImage> {
-    let Some((projection, encoding)) = projection.as_ref().zip(evaluation.data.encoding()) else {
+    let Some((projection, table)) = dashboard.projection.as_ref().zip(evaluation.data.schema.table()) else {
         return Vec::new();
     };
     let (slice, [x, y]) =
-        (projection.slice(&evaluation.network, encoding), projection.axes().map(|column| column.range));
+        (projection.slice(&evaluation.network, table), projection.axes().map(|column| column.range));
     let (width, height) = (2 * u32::from(frame.width.max(1)), 2 * u32::from(frame.height.max(1)));
     let share = |pixel: u32, pixels: u32| (f64::from(pixel) + 0.5) / f64::from(pixels);
     let points: Vec<_> = (0..width * height)
@@ -175,7 +184,7 @@ fn responses(
             let values: Vec<f32> = blocks.iter().flat_map(|block| block.column(unit)).copied().collect();
             let largest = values.iter().fold(1e-20, |largest: f32, value| largest.max(value.abs()));
             let strength = |value: f32| {
-                if is_output && slice.network.kind != ModelKind::Perceptron {
+                if is_output && slice.network.loss != Loss::Perceptron {
                     (value / 2.0).tanh()
                 } else {
                     value / largest

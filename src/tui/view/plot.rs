@@ -1,6 +1,6 @@
 //! The Dashboard's scatter of a table, with its legend and probe.
 
-use perceptui::model::{ModelKind, Prediction, cost};
+use perceptui::model::{Label, Loss, Prediction};
 use perceptui::text::{brief, significant};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -11,20 +11,21 @@ use crate::tui::app::{App, Experiment, Projection};
 use crate::tui::widget::{Dot, Scatter, caption, clip, marker, panel};
 
 /// How sure the model is: a probability, or a perceptron's margin.
-pub fn confidence_text(kind: ModelKind, prediction: Prediction) -> String {
-    match kind {
-        ModelKind::Perceptron => format!("margin {}", significant(prediction.confidence.into(), 2)),
-        _ => format!("{:.0}%", 100.0 * prediction.confidence),
+pub fn confidence_text(loss: Loss, prediction: Prediction) -> String {
+    match loss {
+        Loss::SquaredError { .. } => String::new(),
+        Loss::Perceptron => format!("margin {}", significant(prediction.confidence.into(), 2)),
+        Loss::CrossEntropy => format!("{:.0}%", 100.0 * prediction.confidence),
     }
 }
 
 pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: Rect, buffer: &mut Buffer) {
     let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
-    let (data, kind, [x, y]) = (&evaluation.data, evaluation.network.kind, projection.axes());
-    let Some(encoding) = data.encoding() else { return };
+    let (data, loss, [x, y]) = (&evaluation.data, evaluation.network.loss, projection.axes());
+    let Some(table) = data.schema.table() else { return };
     let room = usize::from(area.width) - 4;
     let mut block = panel(theme, clip(&format!("{} by {}", y.name, x.name), room));
-    if !encoding.is_plane() {
+    if !table.is_plane() {
         let held: Vec<String> = projection
             .others()
             .take(8)
@@ -40,10 +41,10 @@ pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: R
     block.render(area, buffer);
     ratatui::text::Text::from(lines).centered().render(key, buffer);
 
-    let slice = projection.slice(&evaluation.network, encoding);
+    let slice = projection.slice(&evaluation.network, table);
     let classify = |points: &[[f64; 2]]| {
         let (inputs, rows) = slice.inputs(points);
-        slice.network.map_scores(&inputs, &rows, |scores| cost::class(kind, scores))
+        slice.network.map_scores(&inputs, &rows, |scores| loss.class(scores))
     };
     let lit = experiment
         .live
@@ -52,11 +53,11 @@ pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: R
         .map_or(&[][..], |update| &update.samples);
     let lit: foldhash::HashSet<u32> = lit.iter().copied().collect();
     let dot = |(place, (&sample, prediction)): (usize, (&u32, &Prediction))| {
-        let class = data.labels[sample as usize];
+        let class = data.targets.stratum(sample);
         Dot {
             at: [x.values[place], y.values[place]],
-            class: class as usize,
-            is_wrong: prediction.class != class,
+            class,
+            is_wrong: prediction.label != Label::Class(class as u32),
             is_lit: lit.contains(&sample),
         }
     };
@@ -64,17 +65,15 @@ pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: R
     let probe = projection.probe.map(|at| {
         let (inputs, rows) = slice.inputs(&[at]);
         let prediction = slice.network.predictions(&inputs, &rows)[0];
-        let words =
-            format!("{} {}", data.classes[prediction.class as usize], confidence_text(kind, prediction));
+        let class = prediction.label.class().unwrap_or_default() as usize;
+        let words = format!("{} {}", data.classes()[class], confidence_text(loss, prediction));
         let [x, y] = at.map(|value| brief(value, 5));
-        let reading = Line::styled(
-            clip(&format!("★ at {x}, {y}: predicted {words}"), room),
-            theme.class(prediction.class as usize),
-        );
+        let reading =
+            Line::styled(clip(&format!("★ at {x}, {y}: predicted {words}"), room), theme.class(class));
         let top = Rect { height: 1, ..key };
         ratatui::widgets::Clear.render(top, buffer);
         reading.centered().render(top, buffer);
-        (at, prediction.class as usize, words)
+        (at, class, words)
     });
     Scatter { ranges: [x.range, y.range], dots, classify: &classify, probe, theme }.render(plot, buffer);
 }
@@ -88,12 +87,12 @@ fn legend(app: &App, experiment: &Experiment, width: usize) -> Vec<Line<'static>
     let signs = [Span::styled(" ✗ wrong ", theme.muted()), Span::styled(" ─ boundary ", theme.muted())];
     let mut lines = vec![Line::default()];
     for (place, span) in
-        experiment.evaluation.data.classes.iter().enumerate().map(class).chain(signs).enumerate()
+        experiment.evaluation.data.classes().iter().enumerate().map(class).chain(signs).enumerate()
     {
         let is_full = lines[lines.len() - 1].width() + span.width() > width + 2;
         match (is_full, lines.len()) {
             // The boundary speaks for itself, and is not worth a line.
-            (true, _) if place > experiment.evaluation.data.classes.len() => {}
+            (true, _) if place > experiment.evaluation.data.classes().len() => {}
             (true, 2..) => break,
             (true, _) => lines.push(span.into()),
             (false, count) => lines[count - 1].push_span(span),

@@ -1,28 +1,24 @@
 //! What lies over the view: prompts, the form, notices and progress.
 
-use indicatif::HumanDuration;
-use perceptui::data::Stage;
-use perceptui::data::picture::mobilenet::OFFER;
 use perceptui::text::printable;
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Clear, Padding, Paragraph, Widget};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::help;
+use super::window::{progress, text_width, window, wrap};
 use crate::tui::app::{self, App, Form, Popup, Prompt};
 use crate::tui::theme::Theme;
-use crate::tui::widget::{caption, clip, gauge, pad, panel};
+use crate::tui::widget::{clip, pad};
 
-const WIDTH: usize = 72;
 const MOST_CHOICES: usize = 12;
 
 pub fn draw(app: &App, body: Rect, buffer: &mut Buffer) {
-    let (theme, width) = (app.screen.theme, WIDTH.min(usize::from(body.width) - 4));
-    if let Some(loading) = app.loading.iter().find(|loading| !loading.request.is_demo) {
-        progress(app, loading.stage().as_ref(), "esc cancels", body, buffer);
+    let (theme, width) = (app.screen.theme, text_width(body));
+    if let Some(loading) = app.loader.awaited() {
+        progress(theme, loading.stage().as_ref(), "esc cancels", body, buffer);
     }
     let sentences = |all: &[String]| all.iter().flat_map(|text| wrap(text, width, Style::new())).collect();
     match &app.popup {
@@ -47,54 +43,6 @@ pub fn draw(app: &App, body: Rect, buffer: &mut Buffer) {
     }
 }
 
-/// A box in the middle of `body`, with a title above and a hint below.
-pub fn window(
-    theme: Theme,
-    [title, hint]: [&str; 2],
-    width: usize,
-    lines: Vec<Line>,
-    body: Rect,
-    buffer: &mut Buffer,
-) {
-    let area =
-        body.centered(Constraint::Length(width as u16 + 4), Constraint::Length(lines.len() as u16 + 2));
-    // A wide character that began just outside would cover the border.
-    for row in (area.top()..area.bottom()).filter(|_| area.x > body.x) {
-        let neighbour = &mut buffer[(area.x - 1, row)];
-        if neighbour.symbol().width() > 1 {
-            neighbour.set_char(' ');
-        }
-    }
-    Clear.render(area, buffer);
-    let hint = caption(Line::styled(clip(hint, width), theme.muted()));
-    let block = panel(theme, clip(title, width))
-        .border_style(theme.accent())
-        .title_bottom(hint)
-        .padding(Padding::horizontal(1));
-    Paragraph::new(lines).block(block).render(area, buffer);
-}
-
-fn wrap(text: &str, width: usize, style: Style) -> Vec<Line<'static>> {
-    textwrap::wrap(&printable(text), width)
-        .into_iter()
-        .map(|line| Line::styled(line.into_owned(), style))
-        .collect()
-}
-
-pub fn progress(app: &App, stage: Option<&Stage>, hint: &str, body: Rect, buffer: &mut Buffer) {
-    let (theme, width) = (app.screen.theme, WIDTH.min(usize::from(body.width) - 4));
-    let left = stage
-        .and_then(Stage::time_left)
-        .map_or(String::new(), |left| format!("{} left", HumanDuration(left)));
-    let share = stage.map_or(0.0, Stage::share);
-    let figures = Span::styled(format!(" {:>3.0}%  {left}", 100.0 * share), theme.muted());
-    let mut lines = vec![gauge(theme, share, width - 23).into_iter().chain([figures]).collect()];
-    if stage.is_some_and(|stage| stage.is_raw_photos) {
-        lines.extend(wrap(&format!("then F: {OFFER}"), width, theme.muted()));
-    }
-    window(theme, [stage.map_or("Loading", |stage| &stage.title), hint], width, lines, body, buffer);
-}
-
 /// The text with its cursor, scrolled so that the cursor shows.
 fn typed(line: &app::Line, width: usize, theme: Theme) -> Vec<Span<'static>> {
     let text: Vec<char> = printable(line.input.value()).chars().chain([' ']).collect();
@@ -113,7 +61,7 @@ fn typed(line: &app::Line, width: usize, theme: Theme) -> Vec<Span<'static>> {
 }
 
 fn prompt(theme: Theme, prompt: &Prompt, body: Rect, buffer: &mut Buffer) {
-    let width = WIDTH.min(usize::from(body.width) - 4);
+    let width = text_width(body);
     let mut lines = vec![
         [Span::styled("› ", theme.accent())]
             .into_iter()

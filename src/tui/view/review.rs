@@ -1,16 +1,18 @@
 //! Review: samples beside their predicted and true labels, or the confusion matrix.
 
-use perceptui::data::UNLABELLED;
-use perceptui::text::{counted, grouped, percent};
+use perceptui::text::{counted, grouped};
+use perceptui::train::Metrics;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
-use super::{popup, rows, say, tiles};
+use super::window::{progress, say};
+use super::{fit, rows, tiles};
 use crate::tui::app::{App, Entry, Experiment, Filter, Sort, geometry};
 use crate::tui::terminal::Placement;
-use crate::tui::widget::{Matrix, caption, clip, panel};
+use crate::tui::widget::{Matrix, Range, caption, clip, panel};
+use crate::wording;
 
 pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) -> Vec<Placement> {
     let Experiment { review, evaluation, .. } = experiment;
@@ -19,11 +21,11 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     let count = if review.is_enlarged { 1 } else { grid.page() };
     let entries: Vec<Entry> =
         (first..first + count).map_while(|position| review.entry(evaluation, position)).collect();
-    match (&review.judging, review.matrix, evaluation.data.picture_format()) {
-        (Some(job), ..) => popup::progress(app, job.stage().as_ref(), "t goes back", area, buffer),
+    match (&review.judging, review.matrix, evaluation.data.schema.picture_format()) {
+        (Some(job), ..) => progress(app.screen.theme, job.stage().as_ref(), "t goes back", area, buffer),
         (_, Some(cursor), _) => matrix(app, experiment, cursor, area, buffer),
         _ if entries.is_empty() => {
-            say("No sample fits this filter: f changes it.", app.screen.theme.muted(), area, buffer);
+            say("No sample fits this filter. Press f to change it.", app.screen.theme.muted(), area, buffer);
         }
         (_, _, Some(_)) => {
             let places: Vec<Rect> = if review.is_enlarged { vec![area] } else { grid.tiles(area).collect() };
@@ -42,8 +44,18 @@ fn matrix(
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let (theme, confusion, classes) =
-        (app.screen.theme, review.confusion(evaluation), &evaluation.data.classes);
+    let (theme, classes) = (app.screen.theme, evaluation.data.classes());
+    let Metrics::Classes(confusion) = review.metrics(evaluation) else {
+        let range = Range::holding(review.pairs(evaluation).filter_map(|(_, truth)| truth.value()));
+        return fit::against_truth(
+            theme,
+            (evaluation, review.shows_training),
+            review.pairs(evaluation),
+            range,
+            area,
+            buffer,
+        );
+    };
     let reading = format!(
         "true {}, predicted {}: {} of {}",
         clip(&classes[truth], 24),
@@ -61,16 +73,17 @@ fn matrix(
 
 /// For the header.
 pub fn summary(app: &App, Experiment { review, evaluation, .. }: &Experiment) -> Vec<String> {
-    let (data, confusion) = (&evaluation.data, review.confusion(evaluation));
+    let (data, metrics) = (&evaluation.data, review.metrics(evaluation));
     let samples = review.samples(data);
-    let score = match confusion.samples() {
-        _ if data.labels_of(samples).iter().all(|&label| label == UNLABELLED) => {
-            format!("{} of {} labelled", grouped(confusion.samples()), grouped(samples.len()))
+    let score = match (&metrics, metrics.score()) {
+        _ if samples.iter().all(|&sample| data.targets.get(sample).is_none()) => {
+            format!("{} of {} labelled", grouped(metrics.samples()), grouped(samples.len()))
         }
-        0 => counted(samples.len(), "sample"),
-        all => format!("{} of {} right", grouped(confusion.right()), grouped(all)),
+        (_, None) => counted(samples.len(), "sample"),
+        (Metrics::Classes(all), _) => format!("{} of {} right", grouped(all.right()), grouped(all.samples())),
+        (_, Some(rmse)) => format!("RMSE {}", wording::amount(rmse)),
     };
-    let name = |class: u32| clip(&data.classes[class as usize], 12);
+    let name = |class: u32| clip(&data.classes()[class as usize], 12);
     let filter = match review.filter {
         Filter::All => None,
         Filter::Mistakes => Some("mistakes".into()),
@@ -90,6 +103,7 @@ pub fn remark(Experiment { review, evaluation, live, .. }: &Experiment) -> Optio
     let order = match review.sort {
         Sort::Number => "by number",
         Sort::Worst if review.shows_training => "most suspect label first",
+        Sort::Worst if evaluation.data.is_regression() => "largest error first",
         Sort::Worst => "most confident mistake first",
         Sort::LeastSure => "least sure first",
     };
@@ -99,15 +113,13 @@ pub fn remark(Experiment { review, evaluation, live, .. }: &Experiment) -> Optio
         (false, None) => "saved model",
     };
     let view = if review.shows_model_view { " · as the model sees it" } else { "" };
-    let (now, before) = (
-        review.confusion(evaluation),
-        evaluation.uncorrected_accuracy.or(evaluation.test.confusion.accuracy()),
-    );
-    let is_changed = !review.shows_training
-        && (evaluation.uncorrected_accuracy.is_some() || now != evaluation.test.confusion);
-    let changed = before.zip(now.accuracy()).filter(|_| is_changed);
-    let changed = changed.map_or(String::new(), |(before, after)| {
-        format!(" · {} before your changes, {} after", percent(before), percent(after))
+    let (now, before) = (review.metrics(evaluation), evaluation.uncorrected_score.or(evaluation.scores.test));
+    let is_changed =
+        !review.shows_training && (evaluation.uncorrected_score.is_some() || now != evaluation.test.metrics);
+    let changed = before.zip(now.score()).filter(|_| is_changed).map_or(String::new(), |scores| {
+        let [before, after] =
+            <[f64; 2]>::from(scores).map(|score| wording::score(score, evaluation.data.is_regression()));
+        format!(" · {before} before your changes, {after} after")
     });
     review.judging.is_none().then(|| format!("{set}, {order}{view}{changed}"))
 }

@@ -8,7 +8,6 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Padding, Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::plot::confidence_text;
 use super::tiles;
 use crate::tui::app::{App, Entry, Experiment};
 use crate::tui::widget::{caption, clip, pad, panel};
@@ -16,15 +15,15 @@ use crate::tui::widget::{caption, clip, pad, panel};
 /// Each column but the label: its name, and this entry's cell.
 fn cells<'a>(experiment: &'a Experiment, entry: &Entry) -> impl Iterator<Item = (&'a str, String)> + use<'a> {
     let data = &experiment.evaluation.data;
-    let found = data.samples.table_row(entry.sample).zip(data.encoding());
-    found.into_iter().flat_map(|((table, row), encoding)| {
-        let label = table.matching(&encoding.heading, encoding.label);
+    let found = data.samples.table_row(entry.sample).zip(data.schema.table());
+    found.into_iter().flat_map(|((table, row), schema)| {
+        let label = table.place_of(schema.label);
         (0..table.width()).filter(move |&column| Some(column) != label).map(move |column| {
             let text = table.text(row, column);
             let shortened =
                 table.number(row, column).filter(|number| text.len() > 8 && number.fract() != 0.0);
             (
-                &*table.heading.names[column],
+                &*table.header.names[column],
                 shortened.map_or_else(|| text.into_owned(), |number| brief(number, 4)),
             )
         })
@@ -58,17 +57,18 @@ pub fn list(
 ) {
     const MOST_COLUMNS: usize = 40;
     let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
-    let names = ["#", "row", "  predicted", "", "true"]
-        .into_iter()
-        .chain(cells(experiment, &entries[0]).take(MOST_COLUMNS).map(|(name, _)| name));
+    let names =
+        ["#", "row", "  predicted", if evaluation.data.is_regression() { "error" } else { "" }, "true"]
+            .into_iter()
+            .chain(cells(experiment, &entries[0]).take(MOST_COLUMNS).map(|(name, _)| name));
     let header = names.map(|name| (name.to_owned(), theme.muted())).collect();
     let row = |entry: &Entry| {
         let (sign, style) = tiles::sign(entry, theme);
         let own = [
             (entry.number.to_string(), theme.muted()),
             (evaluation.data.samples.name(entry.sample), theme.muted()),
-            (format!("{sign} {}", evaluation.data.classes[entry.prediction.class as usize]), style),
-            (confidence_text(experiment.review.judge(evaluation), entry.prediction), theme.muted()),
+            (format!("{sign} {}", evaluation.data.targets.brief(entry.prediction.label)), style),
+            (tiles::detail(entry, experiment), theme.muted()),
             (tiles::truth(entry, experiment), if entry.is_edited { theme.notice() } else { Style::new() }),
         ];
         own.into_iter()

@@ -1,6 +1,7 @@
 //! Runs: the settings in which they differ, their figures, and their curves laid over each other.
 
-use perceptui::text::{cost, exact, percent};
+use perceptui::session::RunInfo;
+use perceptui::text::{cost, exact};
 use perceptui::train::Hyperparameter;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -8,35 +9,41 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Padding, Paragraph, Widget};
 
-use super::curves::Measure;
+use super::curves::{Measure, held_out};
 use super::{chrome, rows};
 use crate::tui::app::{App, Experiment, Live};
 use crate::tui::widget::{Chart, Curve, TimeAxis, caption, panel};
-use crate::tui::worker::RunInfo;
+use crate::{settings, wording};
 
 /// Everything that was set for a run, by name. A changed rate shows where it ended.
 fn settings(run: &RunInfo) -> Vec<(&'static str, String)> {
     let (state, spec) = (&run.state, &run.data.spec);
-    let mut all = state.settings.describe();
-    all.retain(|(flag, _)| !["iterations", "init"].contains(flag));
-    for (flag, value) in &mut all {
-        let knob = flag.parse::<Hyperparameter>().ok().filter(|&knob| {
-            state.changes.iter().any(|change| change.knob == knob && change.at <= state.position)
-        });
-        value.extend(knob.map(|knob| format!("→{}", exact(state.current(knob)))));
-        *flag = if *flag == "lr" { "rate" } else { flag };
-    }
-    all.push(("balance", if state.settings.balance { "yes" } else { "no" }.into()));
-    all.extend(run.data.picture_format().map(|format| ("features", format.features.to_string())));
+    let with_changes = |(setting, mut value): (&'static settings::Setting, String)| {
+        let changed = setting
+            .flag
+            .parse()
+            .ok()
+            .filter(|&which: &Hyperparameter| state.changes_so_far().any(|change| change.knob == which));
+        value.extend(changed.map(|which| format!("→{}", exact(state.current(which)))));
+        (if setting.flag == "lr" { "rate" } else { setting.flag }, value)
+    };
+    // The other columns tell the count, and whether there is a validation set.
+    let is_wanted = |(setting, _): &(&settings::Setting, _)| {
+        !setting.label.is_empty() && !["iterations", "validation-share"].contains(&setting.flag)
+    };
+    let mut all: Vec<_> =
+        settings::describe(&state.settings).into_iter().filter(is_wanted).map(with_changes).collect();
+    all.extend(run.data.schema.picture_format().map(|format| ("features", format.features.to_string())));
     all.push(("inputs", run.data.features().to_string()));
-    all.push(("noise", exact(spec.noise.unwrap_or(0.0))));
-    all.extend(spec.is_generated().then(|| ("draw", spec.draw.unwrap_or(spec.seed).to_string())));
+    all.push(("noise", exact(spec.generated.noise.unwrap_or(0.0))));
+    all.extend(spec.is_generated().then(|| ("draw", spec.draw().to_string())));
     all.push(("corrections", spec.corrections.len().to_string()));
     all
 }
 
 pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer: &mut Buffer) {
-    let (theme, runs, marked) = (app.screen.theme, &live.snapshot.runs, experiment.marked_place());
+    let (theme, runs, marked) =
+        (app.screen.theme, &live.snapshot.runs, experiment.runs.place(&live.snapshot));
     let height = (runs.len() as u16 + 3).min((area.height * 5 / 8).min(area.height - 8).max(5));
     let [table, charts] = area.layout(&Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]));
     let block = panel(theme, "Runs")
@@ -51,18 +58,15 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
 
     let iterations = runs.iter().map(|run| run.state.settings.iterations).max().unwrap_or(1);
     let time_axis = TimeAxis { iterations, ..TimeAxis::default() };
-    let has_test = !experiment.evaluation.data.test.is_empty();
+    let is_validated = runs[marked].state.settings.validation_share > 0.0;
+    let has_held_out = is_validated || !experiment.evaluation.data.test.is_empty();
     let halves: [Rect; 2] = charts.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
-    for ((measure, is_test), area) in
-        [(Measure::Cost, false), (Measure::Error, has_test)].into_iter().zip(halves)
-    {
-        let points = |place: usize| {
-            measure.of(if is_test {
-                &runs[place].state.history.test
-            } else {
-                &runs[place].state.history.train
-            })
+    for (measure, area) in Measure::both(experiment.evaluation.network.loss).into_iter().zip(halves) {
+        let set = |place: usize| match &runs[place].state {
+            state if measure != Measure::Cost && has_held_out => held_out(state, is_validated),
+            state => ("training", &state.history.train),
         };
+        let points = |place: usize| measure.of(set(place).1);
         // One wild run would flatten the others, so the scale is that of the marked run and the calmer half.
         let mut by_peak: Vec<usize> = (0..runs.len()).collect();
         by_peak.sort_by_key(|&place| points(place).iter().map(|point| point.high.to_bits()).max());
@@ -80,7 +84,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
                 is_dotted: place != marked,
             })
             .collect();
-        let title = format!("{}, {}", measure.name(app), if is_test { "test" } else { "training" });
+        let title = format!("{}, {}", measure.name(app), set(marked).0);
         let block =
             panel(theme, title).title(caption(format!("─ run {}", runs[marked].number)).right_aligned());
         Chart { curves, range: measure.range(app, &scaled), time_axis: &time_axis, theme }
@@ -106,6 +110,8 @@ fn cells(app: &App, live: &Live) -> Vec<Vec<(String, Style)>> {
     }
     let finished = snapshot.runs.iter().filter(|run| run.state.is_finished() && snapshot.runs.len() > 1);
     let best = finished.rev().max_by_key(|run| run.rank_key).map(|run| run.number);
+    let is_validated = snapshot.runs.iter().any(|run| run.scores.validation.is_some());
+    let sets = &["validation", "  test", " train"][usize::from(!is_validated)..];
     let row = |(place, run): (usize, &std::sync::Arc<RunInfo>)| {
         let (state, is_current) = (&run.state, place == snapshot.current);
         let number = format!(
@@ -126,12 +132,19 @@ fn cells(app: &App, live: &Live) -> Vec<Vec<(String, Style)>> {
             format!("{}/{}", state.position.shown(), state.settings.iterations),
             status,
         ]);
-        let figures = [run.test_accuracy.map_or("–".into(), percent), percent(run.train_accuracy)]
-            .map(|text| format!("{text:>6}"));
-        let plain = figures.into_iter().chain(plain).map(|text| (text, Style::new()));
+        let scores =
+            [run.scores.validation, run.scores.test, Some(run.scores.train)].into_iter().skip(3 - sets.len());
+        let figures = scores.zip(sets).map(|(score, set)| {
+            format!(
+                "{:>1$}",
+                score.map_or("–".into(), |score| wording::score(score, run.data.is_regression())),
+                set.len()
+            )
+        });
+        let plain = figures.chain(plain).map(|text| (text, Style::new()));
         [(number, theme.class(run.number - 1))].into_iter().chain(plain).collect()
     };
-    let header = ["  run", "  test", " train"].into_iter().chain(names.iter().copied()).chain([
+    let header = ["  run"].into_iter().chain(sets.iter().copied()).chain(names.iter().copied()).chain([
         "cost",
         "iteration",
         "state",

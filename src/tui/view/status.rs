@@ -1,8 +1,7 @@
 //! The one quiet line above the footer: what a key did, or what would help the run.
 
-use perceptui::model::ModelKind;
 use perceptui::text::{counted, exact};
-use perceptui::train::{Advice, Hyperparameter, OPTIMISTIC};
+use perceptui::train::{Advice, Hyperparameter, ModelKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -29,18 +28,19 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
         }
         (_, Some((snapshot, state))) if state.diverged && snapshot.cursor.is_none() => {
             let rate = exact(state.current(Hyperparameter::Lr));
-            Some((
-                format!("diverged at rate {rate}, keeping the last good weights: - tries a lower rate"),
-                theme.wrong(),
-            ))
+            Some((format!("The run diverged at rate {rate}. Press - to try a lower rate."), theme.wrong()))
         }
         (View::Review, _) => Some((super::review::remark(experiment)?, theme.muted())),
         (View::Runs, Some((snapshot, _))) if snapshot.runs.len() == 1 => Some((
-            "S sweeps the rate and m tries another model; each run gets a row here".into(),
+            "Each run gets a row. Press S to sweep the rate, or m to try another model.".into(),
             theme.muted(),
         )),
-        (View::Runs, _) => (!experiment.evaluation.data.test.is_empty() && run.is_some())
-            .then(|| (OPTIMISTIC.into(), theme.muted())),
+        (View::Runs, Some((snapshot, _))) => {
+            let is_validated = snapshot.runs.iter().any(|run| run.scores.validation.is_some());
+            let basis =
+                if is_validated { "validation set" } else { "training set until you sweep (press S)" };
+            Some((format!("Runs are ranked on the {basis}, never on the test set."), theme.muted()))
+        }
         _ => {
             let live = experiment.live.as_ref()?;
             let advice = live.snapshot.advice.map(|advice| (advise(advice, experiment), theme.notice()));
@@ -50,28 +50,27 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
 }
 
 fn advise(advice: Advice, experiment: &Experiment) -> String {
-    let (data, kind) = (&experiment.evaluation.data, experiment.evaluation.network.kind);
-    let to_mlp = if kind.next() == ModelKind::Mlp { "m tries" } else { "m, twice, tries" };
+    let (data, model) = (&experiment.evaluation.data, experiment.evaluation.model);
+    let to_mlp = if model.next(data.schema.task()) == ModelKind::Mlp { "press m" } else { "press m twice" };
     match advice {
         Advice::Memorised | Advice::Overfits if data.is_raw_photos() => {
-            "it has only memorised pixels: F tries pretrained features instead".into()
+            "Overfitting to pixels: try pretrained features (press F).".into()
         }
-        Advice::Memorised | Advice::Overfits if kind == ModelKind::Perceptron => {
-            "it does far worse on the test set: o chooses logistic, with L2".into()
+        Advice::Memorised | Advice::Overfits if model == ModelKind::Perceptron => {
+            "Overfitting: try a logistic model with L2 (press o for settings).".into()
         }
-        Advice::Memorised | Advice::Overfits => {
-            "it does far worse on the test set, so it overfits: o raises L2".into()
+        Advice::Memorised | Advice::Overfits => "Overfitting: try a higher L2 (press o for settings).".into(),
+        Advice::Swings => "The cost swings: try a lower rate (press -).".into(),
+        Advice::NoLine => format!("No line separates these classes: try a hidden layer ({to_mlp})."),
+        Advice::Stalled if model == ModelKind::Mlp => {
+            "Learning has stalled: sweep the rate (press S) or add hidden units (press o).".into()
         }
-        Advice::Swings => "the cost swings: - lowers the rate".into(),
-        Advice::NoLine => format!("no line separates these classes: {to_mlp} a hidden layer"),
-        Advice::Stalled if kind == ModelKind::Mlp => {
-            "learning has stalled: S sweeps the rate, o adds hidden units".into()
-        }
-        Advice::Stalled => format!("learning has stalled: {to_mlp} a hidden layer"),
-        Advice::Unfinished => "it was still learning: ] carries it on, + raises the rate".into(),
-        Advice::Misses(class) => {
-            format!("it misses most of the rare class {}: o balances the classes", data.classes[class])
-        }
+        Advice::Stalled => format!("Learning has stalled: try a hidden layer ({to_mlp})."),
+        Advice::Unfinished => "It was still learning: carry on (press ]) or raise the rate (press +).".into(),
+        Advice::Misses(class) => format!(
+            "It misses most of the rare class {}: balance the classes (press o).",
+            data.classes()[class]
+        ),
     }
 }
 
@@ -79,13 +78,19 @@ fn explain(Live { snapshot, .. }: &Live) -> Option<String> {
     let state = &snapshot.run().state;
     match (snapshot.cursor, state.converged_at) {
         (Some(cursor), _) if cursor.reached < cursor.iteration => {
-            Some(format!("replaying {} of {}: esc cancels", cursor.reached, cursor.iteration))
+            Some(format!("Replaying {} of {}. Press esc to cancel.", cursor.reached, cursor.iteration))
         }
-        (Some(_), _) => Some("space goes on from here, +/- branches a new run, esc returns".into()),
+        (Some(_), _) => {
+            Some("Press space to go on from here, + or - to branch a new run, or esc to return.".into())
+        }
         (None, Some(_)) => Some(format!(
-            "converged after {}: a rate only scales the weights, not the line",
+            "Converged after {}. The rate only scales the weights, not the line.",
             counted(state.updates as usize, "update")
         )),
-        _ => None,
+        (None, None) => state.best.filter(|_| state.is_finished()).map(|best| {
+            let why =
+                if state.has_stopped_early() { "Ended early, with no more gain on validation. " } else { "" };
+            format!("{why}Kept the best iteration, {}.", best.iteration)
+        }),
     }
 }

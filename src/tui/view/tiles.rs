@@ -1,6 +1,5 @@
 //! Review's pictures, each in a tile with its labels.
 
-use perceptui::data::UNLABELLED;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -9,42 +8,46 @@ use ratatui::widgets::{BorderType, Widget};
 use unicode_width::UnicodeWidthStr;
 
 use super::plot::confidence_text;
-use super::say;
+use super::window::say;
+use crate::tui::Images;
 use crate::tui::app::{App, Entry, Experiment, ImageState};
-use crate::tui::terminal::{Images, Placement};
+use crate::tui::terminal::Placement;
 use crate::tui::theme::Theme;
 use crate::tui::widget::{caption, clip, panel, picture};
+use crate::wording;
 
 /// The sign for right, wrong or not known, and its colour.
 pub fn sign(entry: &Entry, theme: Theme) -> (char, Style) {
     match entry.label {
-        Some(label) if label == entry.prediction.class => ('✓', theme.right()),
+        Some(_) if entry.error().is_some() => (' ', Style::new()),
+        Some(_) if !entry.is_wrong() => ('✓', theme.right()),
         Some(_) => ('✗', theme.wrong()),
         None => ('?', theme.muted()),
     }
 }
 
+/// How sure the model is of a class, or how far off it is with an amount.
+pub fn detail(entry: &Entry, Experiment { review, evaluation, .. }: &Experiment) -> String {
+    let signed = |error: f64| format!("{}{}", if error > 0.0 { "+" } else { "" }, wording::amount(error));
+    entry.error().map_or_else(|| confidence_text(review.loss(evaluation), entry.prediction), signed)
+}
+
 /// The true label, or why there is none.
 pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
     let data = &experiment.evaluation.data;
-    // Corrections that the run began with are in its labels already.
-    let given = if data.spec.corrections.is_empty() {
-        data.classes.get(data.labels[entry.sample as usize] as usize).cloned()
-    } else {
-        Some(data.correction(entry.sample, None).was).filter(|was| !was.is_empty())
-    };
-    match (entry.label.map(|label| &data.classes[label as usize]), given) {
-        (Some(label), Some(given)) if *label != given => format!("{label} (was {given})"),
-        (Some(label), _) => label.clone(),
-        (None, Some(given)) => format!("{given} (excluded)"),
+    let name = |label| data.targets.brief(label);
+    match (entry.label, data.original_targets().get(entry.sample)) {
+        (Some(label), Some(given)) if label != given => format!("{} (was {})", name(label), name(given)),
+        (Some(label), _) => name(label),
+        (None, Some(given)) => format!("{} (excluded)", name(given)),
         (None, None) => "not labelled".into(),
     }
 }
 
 pub fn labels(entry: &Entry, experiment: &Experiment, theme: Theme, width: usize) -> [Line<'static>; 2] {
     let (evaluation, (sign, style)) = (&experiment.evaluation, sign(entry, theme));
-    let confidence_text = confidence_text(experiment.review.judge(evaluation), entry.prediction);
-    let class = &evaluation.data.classes[entry.prediction.class as usize];
+    let (confidence_text, class) =
+        (detail(entry, experiment), &evaluation.data.targets.brief(entry.prediction.label));
     // Where there is no room for both, a margin goes down to the second line.
     let is_below = class.width().min(8) + confidence_text.len() + 13 > width;
     let (first, second) = if is_below {
@@ -53,7 +56,7 @@ pub fn labels(entry: &Entry, experiment: &Experiment, theme: Theme, width: usize
         (format!(" {confidence_text}"), String::new())
     };
     let predicted = clip(class, width.saturating_sub(12 + first.len()));
-    let is_known = entry.label.is_some() || evaluation.data.labels[entry.sample as usize] != UNLABELLED;
+    let is_known = entry.label.is_some() || evaluation.data.original_targets().get(entry.sample).is_some();
     let truth = clip(&truth(entry, experiment), width.saturating_sub(7 + second.len()));
     let truth = Span::styled(
         truth,

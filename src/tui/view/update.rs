@@ -1,6 +1,7 @@
 //! The arithmetic of one update, in a few lines.
 
-use perceptui::model::{ModelKind, cost};
+use perceptui::model::{Label, Loss};
+use perceptui::session::Update;
 use perceptui::text::{exact, significant};
 use ratatui::text::{Line, Span};
 
@@ -8,7 +9,6 @@ use super::network::input_names;
 use crate::tui::app::{Experiment, Live};
 use crate::tui::theme::Theme;
 use crate::tui::widget::{clip, pad};
-use crate::tui::worker::Update;
 
 const SHOWN_WEIGHTS: usize = 2;
 
@@ -24,8 +24,8 @@ pub fn lines(
     update: &Update,
     width: usize,
 ) -> (String, Vec<Line<'static>>) {
-    let (data, Update { number, samples, before }) = (&experiment.evaluation.data, update);
-    let (old, new) = (&before.layers[0], &experiment.evaluation.network.layers[0]);
+    let (data, Update { number, samples, before, after }) = (&experiment.evaluation.data, update);
+    let (old, new) = (&before.layers[0], &after.layers[0]);
     let figure = |value: f32| significant(value.into(), 3);
     let margin = width.saturating_sub(21).clamp(9, 14);
     let row = |name: &str, text: String| {
@@ -37,15 +37,17 @@ pub fn lines(
 
     // Of a batch, the sample that the model was most wrong about.
     let all_scores = before.map_scores(&*data.samples, &samples[..samples.len().min(512)], <[f32]>::to_vec);
-    let belief = |&(&sample, scores): &(&u32, &Vec<f32>)| {
-        cost::probabilities(scores).nth(data.labels[sample as usize] as usize).unwrap_or(0.0)
-    };
+    let truth = |sample: u32| data.targets.get(sample).unwrap_or(Label::Class(0));
+    // A perceptron's scores are ranked as if they gave probabilities.
+    let ranking = if before.loss == Loss::Perceptron { Loss::CrossEntropy } else { before.loss };
+    let error = |&(&sample, scores): &(&u32, &Vec<f32>)| ranking.validation_loss(scores, truth(sample));
     let (&sample, scores) = samples
         .iter()
         .zip(&all_scores)
-        .min_by(|one, other| belief(one).total_cmp(&belief(other)))
+        .max_by(|one, other| error(one).total_cmp(&error(other)))
         .expect("an update has samples");
-    let (class, label) = (cost::class(before.kind, scores), data.labels[sample as usize] as usize);
+    let (predicted, truth) = (before.loss.predict(scores).label, truth(sample));
+    let [class, label] = [predicted, truth].map(|each| each.class().unwrap_or(0) as usize);
     let inputs = data.samples.inputs(sample);
 
     // Of many weights, those that moved most.
@@ -59,9 +61,9 @@ pub fn lines(
     shown.sort_unstable();
 
     let (rate, optimizer) = (exact(live.controls.rate), live.snapshot.run().state.settings.optimizer);
-    let rule = match (before.kind, scores.len()) {
-        (ModelKind::Perceptron, 1) => format!("w += {rate} × ({label} − {class}) × x"),
-        (ModelKind::Perceptron, _) => format!("w {}= {rate} × x", if unit == label { '+' } else { '−' }),
+    let rule = match (before.loss, scores.len()) {
+        (Loss::Perceptron, 1) => format!("w += {rate} × ({label} − {class}) × x"),
+        (Loss::Perceptron, _) => format!("w {}= {rate} × x", if unit == label { '+' } else { '−' }),
         _ => format!(
             "w −= {rate} × {}",
             if optimizer.moments() == 0 { "mean gradient".into() } else { format!("{optimizer}'s step") }
@@ -79,8 +81,12 @@ pub fn lines(
             shown.iter().map(|&input| figure(inputs[input])).collect::<Vec<_>>().join(", "),
         ),
         row("score", figure(scores[class.min(scores.len() - 1)])),
-        row("predicted", format!("{} {}", data.classes[class], if class == label { '✓' } else { '✗' })),
-        row("true", data.classes[label].clone()),
+        row(
+            "predicted",
+            data.targets.brief(predicted)
+                + predicted.class().map_or("", |_| if class == label { " ✓" } else { " ✗" }),
+        ),
+        row("true", data.targets.brief(truth)),
         Line::styled(clip(&rule, width), theme.accent()),
     ];
     lines.extend(shown.iter().map(|&input| {

@@ -32,6 +32,13 @@ impl Range {
         Self { low: (low / step).floor() * step, high: (high / step).ceil() * step, kind: Kind::Plain }
     }
 
+    /// Round numbers on either side of all these values.
+    pub fn holding(values: impl Iterator<Item = f64>) -> Self {
+        let ends =
+            values.map(|value| (value, value)).reduce(|all, each| (all.0.min(each.0), all.1.max(each.1)));
+        ends.map_or(Self::around(0.0, 1.0), |(low, high)| Self::around(low, high))
+    }
+
     pub fn iterations(count: u64) -> Self {
         Self { low: 0.0, high: count.max(1) as f64, kind: Kind::Whole }
     }

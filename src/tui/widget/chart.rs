@@ -17,6 +17,8 @@ pub struct TimeAxis {
     /// Where a setting was changed.
     pub changes: Vec<f64>,
     pub cursor: Option<u64>,
+    /// The iteration that did best on the validation set.
+    pub best: Option<u64>,
 }
 
 impl TimeAxis {
@@ -24,7 +26,7 @@ impl TimeAxis {
         ((iteration / self.iterations.max(1) as f64 * f64::from(width)) as u16).min(width.saturating_sub(1))
     }
 
-    /// Draws the changes and the cursor in the cells of `area` that are still blank.
+    /// Draws the changes, the cursor and the best iteration in the cells of `area` that are still blank.
     pub(super) fn mark(&self, buffer: &mut Buffer, area: Rect, theme: Theme) {
         let changes = self.changes.iter().map(|&at| (at, "┊", theme.notice()));
         let cursor = self.cursor.map(|iteration| ((iteration as f64 - 0.5).max(0.0), "│", theme.accent()));
@@ -36,6 +38,16 @@ impl TimeAxis {
                 }
                 cell.set_style(style);
             }
+        }
+        if let Some(best) = self.best.filter(|_| !area.is_empty()) {
+            let column = area.x + self.column(best as f64 - 0.5, area.width);
+            for row in (area.top() + 1..area.bottom())
+                .filter(|&row| buffer[(column, row)].symbol() == " ")
+                .collect::<Vec<_>>()
+            {
+                buffer.set_string(column, row, "┊", theme.faint());
+            }
+            buffer.set_string(column, area.y, "★", theme.right());
         }
     }
 }

@@ -3,6 +3,7 @@
 mod axes;
 mod canvas;
 mod chart;
+mod cloud;
 mod matrix;
 pub mod picture;
 mod scatter;
@@ -15,6 +16,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub use self::axes::Range;
 pub use self::chart::{Chart, Curve, TimeAxis};
+pub use self::cloud::Cloud;
 pub use self::matrix::Matrix;
 pub use self::scatter::{Dot, Scatter, marker};
 pub use self::sparkline::Sparkline;

@@ -1,7 +1,7 @@
 //! Pictures out of characters, for terminals with no graphics.
 
 use image::RgbImage;
-use perceptui::data::picture::{Resample, resize};
+use perceptui::read::picture::{Resample, resize};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Color;

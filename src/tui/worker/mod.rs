@@ -1,11 +1,8 @@
 //! The thread that trains one experiment. It takes commands and publishes its newest snapshot.
 
-mod commands;
+mod driver;
+mod evaluation;
 mod pace;
-mod publishing;
-mod run;
-mod saving;
-mod session;
 mod snapshot;
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -13,16 +10,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use perceptui::store::Summary;
+use perceptui::session::Summary;
 
-pub use self::commands::Command;
+pub use self::driver::{Driver, Request};
+pub use self::evaluation::Evaluation;
 pub use self::pace::Pace;
-pub use self::session::Session;
-pub use self::snapshot::{Controls, Evaluation, RunInfo, Snapshot, Update};
+pub use self::snapshot::{Controls, Snapshot};
 use super::event::Events;
 
 pub struct Worker {
-    commands: Sender<Command>,
+    commands: Sender<Request>,
     sent: u64,
     /// A snapshot that nobody has fetched is replaced by the next, so the last is always there.
     newest: Arc<Mutex<Option<Snapshot>>>,
@@ -31,7 +28,7 @@ pub struct Worker {
 
 impl Worker {
     /// Also gives the first snapshot.
-    pub fn start(mut session: Session, events: &Events, frame_time: Duration) -> (Self, Snapshot) {
+    pub fn start(mut session: Driver, events: &Events, frame_time: Duration) -> (Self, Snapshot) {
         let (commands, inbox) = mpsc::channel();
         let (first, newest) = (session.snapshot(), Arc::new(Mutex::new(None)));
         let outbox = newest.clone();
@@ -68,9 +65,9 @@ impl Worker {
         (Self { commands, sent: 0, newest, thread }, first)
     }
 
-    pub fn send(&mut self, command: Command) {
+    pub fn send(&mut self, request: impl Into<Request>) {
         self.sent += 1;
-        let _ = self.commands.send(command);
+        let _ = self.commands.send(request.into());
     }
 
     pub fn fetch(&self) -> Option<Snapshot> {

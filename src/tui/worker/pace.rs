@@ -3,8 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use perceptui::model::ModelKind;
-use perceptui::train::Trainer;
+use perceptui::train::{ModelKind, Trainer};
 
 /// How long a whole run takes at the usual pace.
 const SECONDS: f64 = 10.0;
@@ -48,9 +47,9 @@ fn scheduled(trainer: &Trainer) -> f64 {
 
 /// The moment and the place that the schedule is counted from.
 #[derive(Default)]
-pub struct Schedule(Option<(Instant, f64)>);
+pub struct Pacer(Option<(Instant, f64)>);
 
-impl Schedule {
+impl Pacer {
     /// For when anything has changed: the run, its length, the pace, or a pause.
     pub fn restart(&mut self) {
         self.0 = None;

@@ -1,0 +1,80 @@
+//! Reading the layers out of timm's tensors, each with its batch norm folded in:
+//! `y = (conv(x) − mean) γ / √(variance + ε) + β`.
+
+use ndarray::Array4;
+use safetensors::SafeTensors;
+
+use crate::kernel::conv::{Conv, Filter, Finish, Shape};
+
+pub const INPUT: Shape = Shape { side: 224, channels: 3, is_sparse: false };
+pub const LAST: Shape = Shape { side: 7, channels: 960, is_sparse: true };
+/// The head takes each picture's mean as one pixel. Fetching its weights costs more than using them,
+/// so it serves several pictures at once.
+pub const POOLED: Shape = Shape { side: 3, ..LAST };
+const EPSILON: f32 = 1e-5;
+
+/// Convolutions in a row. The last may add to the block's input.
+pub struct Block {
+    pub convs: Vec<Conv>,
+    pub is_residual: bool,
+}
+
+/// The blocks, and the layer that follows their mean.
+pub fn read(tensors: &SafeTensors) -> Option<(Vec<Block>, Conv)> {
+    let mut reader = Reader { tensors, shape: INPUT };
+    let alone = |conv| Block { convs: vec![conv], is_residual: false };
+    let mut blocks = vec![alone(reader.next("conv_stem", "bn1", 2, Finish::Relu)?)];
+    for (stage, length) in [2, 2, 6, 6, 1].into_iter().enumerate() {
+        for index in 0..length {
+            let name = format!("blocks.{stage}.{index}");
+            let stride = if index == 0 && stage < 4 { 2 } else { 1 };
+            let plain = reader.next(&format!("{name}.conv"), &format!("{name}.bn1"), stride, Finish::Relu);
+            blocks.push(plain.map_or_else(|| reader.bottleneck(&name, stride), alone));
+        }
+    }
+    reader.shape = POOLED;
+    Some((blocks, reader.next("conv_head", "norm_head", 1, Finish::Relu)?))
+}
+
+struct Reader<'a> {
+    tensors: &'a SafeTensors<'a>,
+    /// What the layers so far give.
+    shape: Shape,
+}
+
+impl Reader<'_> {
+    /// An inverted bottleneck, whose two depthwise parts are each optional.
+    fn bottleneck(&mut self, name: &str, stride: usize) -> Block {
+        let is_residual = stride == 1;
+        let parts = [
+            ("dw_start", 1, Finish::Store),
+            ("pw_exp", 1, Finish::Relu),
+            ("dw_mid", stride, Finish::Relu),
+            ("pw_proj", 1, if is_residual { Finish::Add } else { Finish::Store }),
+        ];
+        let read = |(part, stride, finish)| {
+            self.next(&format!("{name}.{part}.conv"), &format!("{name}.{part}.bn"), stride, finish)
+        };
+        Block { convs: parts.into_iter().filter_map(read).collect(), is_residual }
+    }
+
+    fn next(&mut self, conv: &str, norm: &str, stride: usize, finish: Finish) -> Option<Conv> {
+        let floats = |name: String| {
+            let tensor = self.tensors.tensor(&name).ok()?;
+            Some((bytemuck::pod_collect_to_vec::<u8, f32>(tensor.data()), tensor.shape().to_vec()))
+        };
+        let (stored, shape) = floats(format!("{conv}.weight"))?;
+        let mut weights = Array4::from_shape_vec(<[usize; 4]>::try_from(shape).ok()?, stored).ok()?;
+        let [gamma, beta, mean, variance] =
+            ["weight", "bias", "running_mean", "running_var"].map(|part| floats(format!("{norm}.{part}")));
+        let (gamma, mut bias, mean, variance) = (gamma?.0, beta?.0, mean?.0, variance?.0);
+        for (output, mut weights) in weights.outer_iter_mut().enumerate() {
+            let gain = gamma[output] / (variance[output] + EPSILON).sqrt();
+            weights *= gain;
+            bias[output] -= mean[output] * gain;
+        }
+        let conv = Conv::new(&Filter { weights: weights.view(), bias, stride, finish }, self.shape);
+        self.shape = conv.output();
+        Some(conv)
+    }
+}

@@ -1,0 +1,3 @@
+//! Pretrained networks that turn a picture into features.
+
+pub mod mobilenet;

@@ -1,0 +1,173 @@
+//! Turning a block of a table's text into rows, and passing over what is no row.
+
+use rayon::prelude::*;
+
+use super::blocks::{Block, Separator, each_record, trimmed};
+use super::cell::{leading_number, plain_number};
+use super::{Cell, CellValue, Decimal, Table};
+use crate::error::{Result, refuse};
+use crate::text::counted;
+
+/// How much of a number's spelling a column keeps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spelling {
+    None,
+    /// Enough to tell the labels `1.1` and `1.10` apart.
+    TrailingZeros,
+    Whole,
+}
+
+pub struct Parser {
+    /// The table without its rows.
+    pub blank: Table,
+    pub separator: Separator,
+    pub decimal: Option<Decimal>,
+    /// The header as written, to know it when it comes again in joined files.
+    pub header_cells: Vec<String>,
+    pub first_data_line: u64,
+    /// One for each column.
+    pub spellings: Vec<Spelling>,
+    pub keeps_empty_rows: bool,
+}
+
+/// A block's rows, and the lines that were no rows.
+pub type Parsed = (Table, Vec<u64>);
+
+impl Parser {
+    pub fn parse_all(&self, blocks: &[Block]) -> Result<Vec<Parsed>> {
+        let parts: Vec<_> = blocks.par_iter().with_max_len(1).map(|block| self.parse(block)).collect();
+        parts.into_iter().collect()
+    }
+
+    fn parse(&self, block: &Block) -> Result<Parsed> {
+        let (mut table, mut passed) = (self.blank.clone(), Vec::new());
+        let width = table.width();
+        table.cells.reserve((block.text.len() / 6).min(1 << 19));
+        let (rest, first_line) = self.parse_plain(block, &mut table);
+        each_record(rest, self.separator, |line, record| {
+            let (line, start) = (first_line + line - 1, table.cells.len());
+            let mut numbers = 0;
+            if line < self.first_data_line {
+                return Ok(true);
+            }
+            for (text, &spelling) in record.iter().zip(&self.spellings) {
+                let cell = self.cell(text, spelling, &mut table);
+                numbers += usize::from(cell.unpack().is_ok());
+                table.cells.push(cell);
+            }
+            if (numbers > 0 && record.len() == width) || self.is_row(line, record, &mut passed)? {
+                table.cells.resize(start + width, Cell::EMPTY);
+                table.lines.push(line);
+            } else {
+                table.cells.truncate(start);
+            }
+            Ok(true)
+        })?;
+        Ok((table, passed))
+    }
+
+    /// Takes rows for as long as each is a line of unquoted cells with a number among them, and returns
+    /// the rest with its first line. A number then finds its own end, which halves the time of a
+    /// numeric table.
+    fn parse_plain<'a>(&self, block: &'a Block, table: &mut Table) -> (&'a [u8], u64) {
+        let (width, separator) = (table.width(), self.separator.byte);
+        let (mut text, mut line) = (&block.text[..], block.first_line);
+        if self.decimal == Some(Decimal::Comma) || self.separator.merges {
+            return (text, line);
+        }
+        while line < self.first_data_line
+            && let Some(end) = memchr::memchr2(b'\n', b'"', text).filter(|&end| text[end] == b'\n')
+        {
+            (text, line) = (&text[end + 1..], line + 1);
+        }
+        while line >= self.first_data_line {
+            let (mut rest, mut has_number) = (text, false);
+            let is_row = self.spellings.iter().zip(1..).all(|(&spelling, column)| {
+                let end = if column < width { separator } else { b'\n' };
+                let number = leading_number(rest).filter(|&(_, length)| rest.get(length) == Some(&end));
+                has_number |= number.is_some();
+                let (cell, length) = match number {
+                    Some((number, length)) if !keeps(spelling, number, &rest[..length]) => {
+                        (Cell::number(number), length)
+                    }
+                    _ => match memchr::memchr3(separator, b'\n', b'"', rest)
+                        .filter(|&length| rest[length] == end)
+                    {
+                        Some(length) => (self.cell(&rest[..length], spelling, table), length),
+                        None => return false,
+                    },
+                };
+                table.cells.push(cell);
+                rest = &rest[length + 1..];
+                true
+            });
+            if !(is_row && has_number) {
+                table.cells.truncate(table.rows() * width);
+                break;
+            }
+            table.lines.push(line);
+            (text, line) = (rest, line + 1);
+        }
+        (text, line)
+    }
+
+    fn cell(&self, text: &[u8], spelling: Spelling, table: &mut Table) -> Cell {
+        let bare = text.trim_ascii();
+        match plain_number(bare, self.decimal) {
+            Some(number) if !keeps(spelling, number, bare) => Cell::number(number),
+            Some(number) => table.intern(trimmed(text), || CellValue::Number(number + 0.0)),
+            None => {
+                let text = trimmed(text);
+                table.intern(text, || CellValue::of(text, self.decimal))
+            }
+        }
+    }
+
+    fn repeats_header(&self, record: &csv::ByteRecord) -> bool {
+        // In one column, a value that equals the name is just a value.
+        self.header_cells.len() > 1
+            && record.iter().zip(&self.header_cells).all(|(cell, name)| cell.trim_ascii() == name.as_bytes())
+    }
+
+    /// Looks closely at a record that is not plainly a row of numbers.
+    fn is_row(&self, line: u64, record: &csv::ByteRecord, passed: &mut Vec<u64>) -> Result<bool> {
+        let (width, header) = (self.spellings.len(), &self.blank.header);
+        let Some(blank_tail) = record.iter().rev().position(|cell| !trimmed(cell).is_empty()) else {
+            let is_blank_line = record.len() == 1 && !record[0].is_empty();
+            return Ok(self.keeps_empty_rows && record.len() >= width && !is_blank_line);
+        };
+        let first = trimmed(&record[0]);
+        let is_remark = record.len() == 1 && width > 2 && plain_number(first.as_bytes(), None).is_none();
+        let is_comment = record.len() != width && (first.starts_with('#') || first.starts_with("```"));
+        if is_remark || is_comment || self.repeats_header(record) {
+            passed.push(line);
+            return Ok(false);
+        }
+        let lacks_a_named_cell =
+            (record.len()..width).any(|column| column + 1 < width || !header.is_unnamed(column));
+        let is_cut_short = record.len() < width && (lacks_a_named_cell || !header.has_header);
+        if record.len() - blank_tail > width || is_cut_short {
+            refuse!(
+                "{}, line {line}: it has {} where the other rows have {width}; {}",
+                self.blank.name,
+                counted(record.len(), "cell"),
+                if is_cut_short {
+                    "complete the row or remove it"
+                } else {
+                    "put quotes round a cell that holds the separator"
+                },
+            );
+        }
+        Ok(true)
+    }
+}
+
+/// Whether `number` must be kept as it is written.
+#[inline]
+fn keeps(spelling: Spelling, number: f64, text: &[u8]) -> bool {
+    match spelling {
+        Spelling::None => false,
+        Spelling::TrailingZeros => text.ends_with(b"0") && text.len() <= 8 && number.fract() != 0.0,
+        Spelling::Whole => true,
+    }
+}

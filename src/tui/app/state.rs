@@ -1,0 +1,322 @@
+//! The app: its experiments, the view on show, and whatever lies over that.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use perceptui::Error;
+use perceptui::session::{Command, Run, Session, SessionOptions};
+use strum::VariantArray;
+
+use super::effect::Effect;
+use super::gallery::Gallery;
+use super::loading::{Loader, Loading};
+use super::popup::Reply;
+use super::prompt::Answer;
+use super::recorder::Recorder;
+use super::{Experiment, Popup, Prompt, geometry, review_keys, steering};
+use crate::tui::event::Events;
+use crate::tui::keymap::{self, Action, RunAction, Scope, View};
+use crate::tui::terminal::Screen;
+use crate::tui::worker::{Driver, Worker};
+use crate::tui::{Exit, Options, Start};
+use crate::wording;
+
+/// How long a message stays while the screen is changing anyway. An idle screen is left alone.
+const MESSAGE_TIME: Duration = Duration::from_secs(4);
+
+pub struct App {
+    pub screen: Screen,
+    pub view: View,
+    pub experiments: Vec<Experiment>,
+    pub popup: Option<Popup>,
+    pub loader: Loader,
+    pub gallery: Gallery,
+    pub log_scale: bool,
+    pub wants_to_quit: bool,
+    /// The experiment that the user has picked, if they have.
+    picked: Option<usize>,
+    message: Option<(String, Instant)>,
+    recorder: Recorder,
+    events: Events,
+    options: Options,
+}
+
+impl App {
+    pub fn new(events: Events, options: &Options, starts: Vec<Start>) -> Self {
+        let recorder = Recorder::start(&events, options.corrections.clone());
+        let mut app = Self {
+            screen: Screen::default(),
+            view: View::Dashboard,
+            experiments: Vec::new(),
+            popup: None,
+            loader: Loader::new(&events, options, &recorder),
+            gallery: Gallery::new(&events),
+            log_scale: false,
+            wants_to_quit: false,
+            picked: None,
+            message: None,
+            recorder,
+            events,
+            options: options.clone(),
+        };
+        for start in starts {
+            match start {
+                Start::Run { run, out } => app.add_run(*run, out),
+                Start::Load(request) => app.loader.load(request, None, false),
+                Start::Ask(request, candidates) => {
+                    app.popup = Some(Popup::Prompt(Prompt::label_column(request, &candidates)))
+                }
+                Start::Review { model, data, labelling } => {
+                    app.experiments.push(Experiment::of_model(*model, *data, &app.recorder, labelling));
+                    app.view = View::Review;
+                }
+            }
+        }
+        app
+    }
+
+    fn add_run(&mut self, run: Run, out: Option<PathBuf>) {
+        let session =
+            Session::new(run, None, SessionOptions { saves: self.options.saves, out, report_every: None });
+        let driver = Driver::new(session, self.options.paused);
+        let (worker, first) = Worker::start(driver, &self.events, Duration::from_secs(1) / self.options.fps);
+        self.experiments.push(Experiment::of_run(worker, first, &self.recorder));
+    }
+
+    /// The place of the experiment on show: the picked one, or else the first that suits the view.
+    pub fn shown(&self) -> usize {
+        let suits = |each: &Experiment| {
+            self.view != View::Review || each.evaluation.data.schema.picture_format().is_some()
+        };
+        self.picked.or_else(|| self.experiments.iter().position(suits)).unwrap_or(0)
+    }
+
+    pub fn experiment(&self) -> Option<&Experiment> {
+        self.experiments.get(self.shown())
+    }
+
+    pub fn message(&self) -> Option<&str> {
+        self.message.as_ref().map(|(text, _)| text.as_str())
+    }
+
+    fn notify(&mut self, text: impl Into<String>) {
+        self.message = Some((text.into(), Instant::now()));
+    }
+
+    pub fn scope(&self) -> Scope {
+        let has_probe = self.experiment().is_some_and(|each| each.dashboard.has_probe());
+        if self.view == View::Dashboard && has_probe { Scope::Probe } else { Scope::In(self.view) }
+    }
+
+    /// Whether the run on show has come to rest, so that no further frame will follow by itself.
+    pub fn is_at_rest(&self) -> bool {
+        let live = self.experiment().and_then(|each| each.live.as_ref());
+        !self.is_waiting() && live.is_none_or(|live| !live.snapshot.is_working)
+    }
+
+    /// Whether a progress bar is on show.
+    pub fn is_waiting(&self) -> bool {
+        let is_judging =
+            self.view == View::Review && self.experiment().is_some_and(|each| each.review.judging.is_some());
+        is_judging || self.loader.awaited().is_some()
+    }
+
+    /// Takes in what workers and jobs have left. Returns whether the screen may have changed.
+    pub fn refresh(&mut self) -> bool {
+        let mut has_changed = false;
+        while let Some((loading, result)) = self.loader.take_finished() {
+            self.take_in(loading, result);
+            has_changed = true;
+        }
+        let (shown, mut messages) = (self.shown(), self.recorder.take_failures());
+        for (place, experiment) in self.experiments.iter_mut().enumerate() {
+            has_changed |= experiment.refresh(&self.recorder, &mut messages) && place == shown;
+        }
+        if has_changed {
+            self.message.take_if(|(_, since)| since.elapsed() > MESSAGE_TIME);
+        }
+        if let Some(message) = messages.pop() {
+            self.notify(message);
+            has_changed = true;
+        }
+        if let Some(Experiment { review, evaluation, .. }) =
+            self.experiments.get_mut(shown).filter(|_| self.view == View::Review)
+        {
+            review.start_judging(&evaluation.data, &self.events, self.options.threads);
+            review.ensure_order(evaluation);
+            let page = geometry::review_grid(&self.screen, &evaluation.data).page();
+            has_changed |=
+                self.gallery.want(review.wanted_pictures(&evaluation.data, page), &evaluation.data);
+        }
+        has_changed
+    }
+
+    fn take_in(&mut self, Loading { request, joins, sweeps, .. }: Loading, result: perceptui::Result<Run>) {
+        match (result, joins.and_then(|place| self.experiments[place].live.as_mut())) {
+            (Ok(run), Some(live)) => {
+                let data = run.info.data.clone();
+                live.worker.send(Command::Adopt(Box::new((run.trainer, run.challenger))));
+                if sweeps {
+                    live.worker.send(Command::Sweep);
+                }
+                let note =
+                    if data.spec.corrections.is_empty() { data.notes.first() } else { data.notes.last() };
+                self.notify(note.map(wording::note).unwrap_or_default());
+            }
+            (Ok(run), None) => {
+                let lines = wording::notes(&run.info.data.notes);
+                self.add_run(run, request.out);
+                if !request.is_demo {
+                    self.picked = Some(self.experiments.len() - 1);
+                    if request.spec.builtin().is_none() && self.popup.is_none() {
+                        self.popup = Some(Popup::Notice { title: "What was read", lines });
+                    }
+                }
+            }
+            (Err(Error::NeedsLabel { candidates, .. }), _) => {
+                self.popup = Some(Popup::Prompt(Prompt::label_column(request, &candidates)));
+            }
+            (Err(cause), _) => {
+                self.popup =
+                    Some(Popup::Notice { title: "That did not load", lines: vec![wording::error(&cause)] })
+            }
+        }
+    }
+
+    pub fn press(&mut self, key: KeyEvent) {
+        // Keys can come faster than frames, and each must see what the last one did.
+        self.refresh();
+        let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
+        self.message = None;
+        if is_control && key.code == KeyCode::Char('c') {
+            self.wants_to_quit = true;
+        } else if let Some(popup) = self.popup.take() {
+            let shown = self.shown();
+            match popup.press(
+                key,
+                self.screen.area,
+                self.experiments.get(shown).map(|each| (&*each.evaluation.data, each.review.shows_training)),
+            ) {
+                Reply::Stay(popup) => self.popup = Some(popup),
+                Reply::Close => {}
+                Reply::PassOn => self.press(key),
+                Reply::Answer(answer) => self.answer(answer),
+            }
+        } else if let Some(action) = keymap::action(key.code, self.scope()).filter(|_| !is_control) {
+            self.act(action);
+        } else {
+            self.notify("That key does nothing here. Press ? for the keys.");
+        }
+    }
+
+    fn answer(&mut self, answer: Answer) {
+        let shown = self.shown();
+        let effect = match (answer, self.experiments.get_mut(shown)) {
+            (Answer::Load(request), _) => {
+                self.view = View::Dashboard;
+                return self.loader.load(*request, None, false);
+            }
+            (Answer::Keep(path), _) => return self.notify(format!("Left {} as it is.", path.display())),
+            (_, None) => return,
+            (Answer::Settings(chosen), Some(experiment)) => steering::apply(experiment, chosen.0, &chosen.1),
+            (Answer::Label(sample, label), Some(Experiment { review, evaluation, live, .. })) => {
+                review_keys::relabel(review, &evaluation.data, (sample, Some(label)), live.is_some())
+            }
+            (Answer::GoTo(place), Some(Experiment { review, evaluation, .. })) => {
+                return review.go_to(evaluation, place);
+            }
+            (Answer::Write(path), Some(experiment)) => {
+                return experiment
+                    .live
+                    .iter_mut()
+                    .for_each(|live| live.worker.send(Command::Write(path.clone())));
+            }
+            (Answer::Probe(point), Some(experiment)) => {
+                return experiment
+                    .dashboard
+                    .projection
+                    .iter_mut()
+                    .for_each(|projection| projection.probe = Some(point));
+            }
+        };
+        self.apply(effect);
+    }
+
+    fn act(&mut self, action: Action) {
+        let (shown, count) = (self.shown(), self.experiments.len());
+        match action {
+            Action::Quit => self.wants_to_quit = true,
+            Action::Help => self.popup = Some(Popup::Help { scroll: 0 }),
+            Action::OpenData => self.popup = Some(Popup::Prompt(Prompt::data())),
+            Action::Show(view) if view == self.view => self.notify(format!("This is the {view} view.")),
+            Action::Show(view) => self.show(view),
+            Action::NextView(forward) => {
+                let count = View::VARIANTS.len();
+                self.show(View::VARIANTS[(self.view as usize + if forward { 1 } else { count - 1 }) % count]);
+            }
+            Action::Back if self.loader.cancel() => self.notify("Cancelled the loading."),
+            _ if count == 0 => self.notify("There is no data yet. Press d to open some."),
+            Action::NextExperiment if count == 1 => {
+                self.notify("This is the only experiment. Press d to open another.")
+            }
+            Action::NextExperiment => self.picked = Some((shown + 1) % count),
+            Action::LogScale => self.log_scale = !self.log_scale,
+            _ => {
+                let experiment = &mut self.experiments[shown];
+                let effect = match action {
+                    Action::Run(action) => steering::press(experiment, action, self.view),
+                    _ => experiment.press(action, self.view, &self.screen),
+                };
+                let is_sweep = action == Action::Run(RunAction::Sweep) && experiment.live.is_some();
+                if is_sweep
+                    || (self.view == View::Runs
+                        && matches!(action, Action::Enter | Action::Run(RunAction::Write)))
+                {
+                    (self.picked, self.view) = (Some(shown), View::Runs);
+                }
+                self.apply(effect);
+            }
+        }
+    }
+
+    fn apply(&mut self, effect: Effect) {
+        match effect {
+            Effect::None => {}
+            Effect::Notify(text) => self.notify(text),
+            Effect::Open(popup) => self.popup = Some(popup),
+            Effect::Reload { request, sweeps } => self.loader.load(*request, Some(self.shown()), sweeps),
+            Effect::GoHome
+                if self.view == View::Dashboard
+                    || self.experiment().is_some_and(|each| each.live.is_none()) =>
+            {
+                self.notify("Press q to quit.");
+            }
+            Effect::GoHome => self.show(View::Dashboard),
+        }
+    }
+
+    fn show(&mut self, view: View) {
+        self.view = view;
+        let shown = self.shown();
+        if let Some(experiment) = self.experiments.get_mut(shown) {
+            experiment.review.forget_order_if_stale(&experiment.evaluation);
+        }
+    }
+
+    /// Stops every worker, and waits while each saves.
+    pub fn close(self) -> Exit {
+        let (mut exit, mut workers) = (Exit::default(), Vec::new());
+        for experiment in self.experiments {
+            exit.remarks.extend(experiment.review.edits.account());
+            workers.extend(experiment.live.map(|live| live.worker.dismiss()));
+        }
+        self.recorder.flush();
+        exit.remarks.extend(self.recorder.take_failures());
+        for (summary, remarks) in workers.into_iter().filter_map(|worker| worker.join().ok().flatten()) {
+            exit.summaries.push(summary);
+            exit.remarks.extend(remarks);
+        }
+        exit
+    }
+}
