@@ -151,8 +151,8 @@ pub enum Note {
     UnreadablePictures(Vec<(PathBuf, String)>),
     UnlabelledPictures(Vec<PathBuf>),
     Unlabelled(usize, SampleKind),
-    /// The range of values that became black and white.
-    Contrast([f32; 2]),
+    /// Pictures of more than 8 bits were scaled by the training set's range.
+    Contrast,
 
     Split {
         share: f64,

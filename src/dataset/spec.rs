@@ -140,6 +140,15 @@ impl DataSpec {
     /// Everything that can be checked without the data.
     pub fn check(&self) -> Result<()> {
         let Generated { noise, draw } = self.generated;
+        match (self.columns.task, self.columns.likely_task) {
+            (Some(Task::Regress), Some(Task::Classify)) => {
+                refuse!(Remedy::Regress => "this model predicts classes, so it cannot regress")
+            }
+            (Some(Task::Classify), Some(Task::Regress)) => {
+                refuse!(Remedy::Classify => "a linear model predicts amounts, so it cannot classify")
+            }
+            _ => {}
+        }
         if !(0.0..1.0).contains(&self.split.share()) {
             refuse!("the test share must be at least 0 and below 1, such as 0.2");
         }

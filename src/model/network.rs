@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use rand::RngExt;
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,10 @@ use crate::random::{Purpose, generator};
 #[strum(serialize_all = "lowercase")]
 pub enum Init {
     Zeros,
+    /// Normal, with He's variance before a ReLU and otherwise Glorot's.
     Random,
+    /// Weights and hidden biases within ±1/√inputs, which is smaller and generalises better on tables.
+    Uniform,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,17 +98,21 @@ impl Network {
                 Activation::Relu if index + 2 < sizes.len() => (2.0 / inputs as f32).sqrt(),
                 _ => (2.0 / (inputs + units) as f32).sqrt(),
             };
-            let deviation = if std::env::var("XI").is_ok() && sizes.len() > 2 {
-                (1.0 / 3.0 / inputs as f32).sqrt()
-            } else {
-                deviation
-            };
+
             if init == Init::Random {
                 let mut generator = generator(seed, Purpose::Weights, index as u64);
                 let mut draw = || deviation * Distribution::<f32>::sample(&StandardNormal, &mut generator);
                 layer.weights_mut().mapv_inplace(|_| draw());
                 if loss == Loss::Perceptron {
                     layer.bias_mut().fill_with(draw);
+                }
+            }
+            if init == Init::Uniform {
+                let (mut generator, bound) =
+                    (generator(seed, Purpose::Weights, index as u64), (inputs as f32).sqrt().recip());
+                layer.weights_mut().mapv_inplace(|_| generator.random_range(-bound..bound));
+                if index + 2 < sizes.len() {
+                    layer.bias_mut().fill_with(|| generator.random_range(-bound..bound));
                 }
             }
             layer

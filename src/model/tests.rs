@@ -31,12 +31,14 @@ fn plain_scores(network: &Network, rows: &Rows, row: usize, dropout: Dropout) ->
     let (mut inputs, mut encoded) = (rows.0.row(row).mapv(f64::from), Vec::new());
     for each in network.bins.iter().flat_map(|(bins, _)| &bins.0) {
         let scaled = (inputs[each.input] - f64::from(each.centre)) * f64::from(each.factor);
-        let clipped = scaled / (1.0 + (scaled / 3.0).powi(2)).sqrt();
+        let clipped = scaled / (1.0 + (scaled / 6.0).powi(2)).sqrt();
         let share = |edges: &[f32]| {
             ((clipped - f64::from(edges[0])) / f64::from(edges[1] - edges[0])).clamp(0.0, 1.0)
         };
         let shares = [1.0].into_iter().chain(each.edges.windows(2).map(share));
-        encoded.extend(shares.zip(&each.means).map(|(share, &mean)| share - f64::from(mean)));
+        encoded.extend(
+            shares.zip(&each.means).map(|(share, &mean)| f64::from(each.scale) * (share - f64::from(mean))),
+        );
         inputs[each.input] = clipped;
     }
     let mut scores = affine(&network.layers[0], &inputs);

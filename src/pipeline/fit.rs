@@ -296,7 +296,7 @@ fn from_pictures(mut parts: Parts<Part>, mut opener: Opener) -> Result<Dataset> 
         &pictures.values,
         &split.train,
     );
-    let contrast = pictures.format.tone.range.map(Note::Contrast);
+    let contrast = pictures.format.tone.range.map(|_| Note::Contrast);
     let preprocessing = Preprocessing::Pictures {
         format: pictures.format,
         scaling: scaling.clone(),

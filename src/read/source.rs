@@ -39,7 +39,9 @@ impl Source {
         let Self::Path(path) = self else { return self.to_string() };
         let path =
             if path.file_name().is_some() { path.clone() } else { path.canonicalize().unwrap_or_default() };
-        let name = if path.is_dir() { path.file_name() } else { path.file_stem() };
+        let is_packed = path.extension().is_some_and(|extension| extension == "gz" || extension == "zip");
+        let unpacked = if is_packed { path.with_extension("") } else { path.clone() };
+        let name = if path.is_dir() { path.file_name() } else { unpacked.file_stem() };
         name.map_or("data".into(), |name| name.to_string_lossy().into_owned())
     }
 

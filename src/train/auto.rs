@@ -3,6 +3,7 @@
 
 use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Schedule};
 use crate::dataset::Dataset;
+use crate::model::Init;
 use crate::text::significant;
 
 /// With fewer training samples, none can be spared for validation.
@@ -35,7 +36,8 @@ pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides
         (1 << (rows as f64 / 64.0).log2().round().max(0.0) as u32).clamp(32, 256)
     };
     let iterations = match () {
-        () if is_small => 20,
+        // About 100 updates.
+        () if is_small => (100 / rows.div_ceil(batch)).max(20),
         () if is_large => (2_400_000 / rows).max(3),
         () => (4000 * batch / rows).clamp(10, 60),
     } as u64;
@@ -59,6 +61,7 @@ pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides
         hidden: user.hidden.clone().or(Some(Hidden(vec![if is_large { 64 } else { 128 }; 2]))),
         batch: user.batch.or(Some(BatchSize::Of(batch))),
         l2: user.l2.or(Some(0.0)),
+        init: user.init.or(Some(Init::Uniform)),
         rate: user.rate.or(is_adam.then_some(rate)),
         iterations: user.iterations.or(Some(iterations)),
         schedule: user.schedule.or(Some(Schedule::Linear)),

@@ -15,8 +15,7 @@ use crate::kernel;
 use crate::model::{Layer, Network};
 
 const MOMENTUM: f32 = 0.9;
-static SQUARES_KEPT: std::sync::LazyLock<f32> =
-    std::sync::LazyLock::new(|| std::env::var("XB").map_or(0.999, |v| v.parse().unwrap()));
+const SQUARES_KEPT: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 /// The weights that one thread updates at a time.
 const PART: usize = 1 << 12;
@@ -65,8 +64,8 @@ impl OptimizerStep {
         if optimizer == Optimizer::Adam {
             // Both corrections fold into the rate and epsilon, which saves two divisions a weight.
             let correction = |kept: f32| 1.0 - f64::from(kept).powi(number.min(1 << 15) as i32);
-            rate *= correction(*SQUARES_KEPT).sqrt() / correction(MOMENTUM);
-            epsilon *= correction(*SQUARES_KEPT).sqrt();
+            rate *= correction(SQUARES_KEPT).sqrt() / correction(MOMENTUM);
+            epsilon *= correction(SQUARES_KEPT).sqrt();
         }
         Self { optimizer, rate: rate as f32, l2: l2 as f32, epsilon: epsilon as f32, kept }
     }
@@ -96,7 +95,7 @@ impl OptimizerStep {
     fn step(self, weights: &mut [f32], gradient: &[f32], first: &mut [f32], second: &mut [f32]) {
         let Self { optimizer, rate, l2, epsilon, kept } = self;
         let pairs = weights.iter_mut().zip(gradient);
-        let b2 = *SQUARES_KEPT;
+
         kernel::vectorised(
             #[inline(always)]
             move || match optimizer {
@@ -115,7 +114,7 @@ impl OptimizerStep {
                     for (((weight, slope), mean), square) in pairs.zip(first).zip(second) {
                         let slope = slope + l2 * *weight;
                         *mean = flushed(MOMENTUM * *mean + (1.0 - MOMENTUM) * slope);
-                        *square = flushed(b2 * *square + (1.0 - b2) * slope * slope);
+                        *square = flushed(SQUARES_KEPT * *square + (1.0 - SQUARES_KEPT) * slope * slope);
                         *weight = flushed(kept * *weight - rate * *mean / (square.sqrt() + epsilon));
                     }
                 }

@@ -6,15 +6,18 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::*;
-use crate::data::{self, Builtin, DataSpec, Progress, Scale, Source};
-use crate::model::{Form, Init, ModelKind};
+use crate::dataset::DataSpec;
+use crate::model::{Bins, Form, Init, Label};
+use crate::pipeline;
+use crate::progress::Progress;
 use crate::random::{Purpose, generator};
+use crate::read::{Builtin, Source};
+use crate::schema::Scale;
 
 fn builtin(builtin: Builtin, seed: u64) -> Arc<TrainingData> {
-    TrainingData::new(
-        data::load(&DataSpec { seed, ..DataSpec::of(Source::Builtin(builtin)) }, &Progress::default())
-            .unwrap(),
-    )
+    let mut spec = DataSpec::of(Source::Builtin(builtin));
+    spec.split.seed = seed;
+    TrainingData::new(pipeline::load(&spec, &Progress::default()).unwrap())
 }
 
 /// Whole numbers below `range`, with labels that no model fits exactly.
@@ -29,12 +32,9 @@ fn table((rows, columns): (usize, usize), classes: u32, range: i32, scale: Scale
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    let spec = DataSpec {
-        label: Some((columns + 1).to_string()),
-        scale: Some(scale),
-        ..DataSpec::of(Source::Path(file.path().into()))
-    };
-    TrainingData::new(data::load(&spec, &Progress::default()).unwrap())
+    let mut spec = DataSpec { scale: Some(scale), ..DataSpec::of(Source::Path(file.path().into())) };
+    spec.columns.label = Some((columns + 1).to_string());
+    TrainingData::new(pipeline::load(&spec, &Progress::default()).unwrap())
 }
 
 fn start(training: &Arc<TrainingData>, overrides: &Overrides) -> Trainer {
@@ -56,7 +56,7 @@ fn model(model: ModelKind, rate: f64, iterations: u64) -> Overrides {
 fn plain_samples(training: &TrainingData) -> Vec<(Vec<f64>, usize)> {
     let data = &training.data;
     let inputs = |sample| data.samples.inputs(sample).into_iter().map(f64::from).chain([1.0]).collect();
-    data.train.iter().map(|&sample| (inputs(sample), data.labels[sample as usize] as usize)).collect()
+    data.train.iter().map(|&sample| (inputs(sample), data.targets.stratum(sample))).collect()
 }
 
 fn dot(left: &[f64], right: &[f64]) -> f64 {
@@ -159,7 +159,7 @@ fn the_birds_converge_for_every_seed() {
 #[test]
 fn the_defaults_solve_the_built_ins_and_a_line_does_not() {
     let accuracy = |training: &Arc<TrainingData>, overrides: &Overrides| {
-        finished(start(training, overrides)).outcome().test.confusion.accuracy().unwrap()
+        finished(start(training, overrides)).outcome().test.metrics.score().unwrap()
     };
     for (shape, seed) in [Builtin::Xor, Builtin::Circles, Builtin::Spiral]
         .into_iter()
@@ -177,7 +177,7 @@ fn the_defaults_solve_the_built_ins_and_a_line_does_not() {
 }
 
 #[test]
-fn sample_space_does_the_same_arithmetic() {
+fn the_dual_form_does_the_same_arithmetic() {
     let training = table((50, 300), 3, 100, Scale::Standard);
     let gradient = |kind, optimizer| Overrides {
         optimizer: Some(optimizer),
@@ -194,7 +194,7 @@ fn sample_space_does_the_same_arithmetic() {
         let settings = overrides.resolve(&training.data).unwrap();
         let (mut chosen, mut direct) = (
             finished(start(&training, &overrides)),
-            finished(Trainer::in_form(&training, settings, Vec::new(), Form::Primal)),
+            finished(Trainer::in_form(&training, settings, Vec::new(), Form::Primal, Bins::default())),
         );
         assert_eq!(chosen.state().form, Form::Dual);
         for (one, other) in chosen.network().layers.iter().zip(&direct.network().layers) {
@@ -209,7 +209,9 @@ fn sample_space_does_the_same_arithmetic() {
 
 #[test]
 fn the_weights_do_not_depend_on_the_threads() {
-    let training = builtin(Builtin::Clothes, 0);
+    let (clothes, table) = (builtin(Builtin::Clothes, 0), table((3000, 12), 3, 1000, Scale::Standard));
+    let auto =
+        |batch| Overrides { batch: Some(BatchSize::Of(batch)), iterations: Some(2), ..Overrides::default() };
     let all = [
         Overrides { batch: Some(BatchSize::Full), ..model(ModelKind::Logistic, 0.01, 2) },
         Overrides {
@@ -218,13 +220,15 @@ fn the_weights_do_not_depend_on_the_threads() {
             ..model(ModelKind::Mlp, 0.01, 1)
         },
     ];
-    for overrides in all {
+    for (training, overrides) in
+        all.map(|each| (&clothes, each)).into_iter().chain([(&table, auto(64)), (&table, auto(2048))])
+    {
         let on = |threads| {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
                 .build()
                 .unwrap()
-                .install(|| finished(start(&training, &overrides)).into_state())
+                .install(|| finished(start(training, &overrides)).weights().clone())
         };
         assert!(on(1) == on(5));
     }
@@ -233,27 +237,29 @@ fn the_weights_do_not_depend_on_the_threads() {
 #[test]
 fn a_run_ends_the_same_when_stepped_resumed_or_replayed_from_its_log() {
     let training = table((120, 4), 3, 20, Scale::Standard);
-    for kind in [ModelKind::Perceptron, ModelKind::Logistic, ModelKind::Mlp] {
-        let overrides = Overrides {
-            batch: (kind != ModelKind::Perceptron).then_some(BatchSize::Of(7)),
-            ..model(kind, 0.01, 9)
-        };
+    let of_kind = |kind| Overrides {
+        batch: (kind != ModelKind::Perceptron).then_some(BatchSize::Of(7)),
+        ..model(kind, 0.01, 9)
+    };
+    let auto = Overrides { auto: true, model: None, validation_share: Some(0.2), ..of_kind(ModelKind::Mlp) };
+    for overrides in
+        [ModelKind::Perceptron, ModelKind::Logistic, ModelKind::Mlp].map(of_kind).into_iter().chain([auto])
+    {
         let mut stepped = start(&training, &overrides);
         for step in 1..60 {
             stepped.step(StepSize::Update);
             if step % 17 == 0 {
-                stepped.turn(Hyperparameter::Lr, 0.001 * f64::from(step));
+                stepped.change(Hyperparameter::Lr, 0.001 * f64::from(step));
             }
-            stepped = Trainer::resume(&training, stepped.into_state()).unwrap();
+            stepped = Trainer::resume(stepped.training(), stepped.state().clone(), stepped.weights().clone())
+                .unwrap();
         }
         let stepped = finished(stepped);
         let log: Vec<Change> =
             stepped.state().changes.iter().map(|change| change.to_string().parse().unwrap()).collect();
         assert!(log.len() == 3 && log.iter().any(|change| change.at.sample > 0));
-        assert_eq!(
-            finished(Trainer::new(&training, stepped.state().settings.clone(), log)).state(),
-            stepped.state()
-        );
+        let replayed = finished(Trainer::new(&training, stepped.state().settings.clone(), log));
+        assert_eq!((replayed.state(), replayed.weights()), (stepped.state(), stepped.weights()));
     }
 }
 
@@ -265,7 +271,7 @@ fn a_replay_from_a_checkpoint_ends_on_the_same_weights() {
     while head.step(StepSize::Chunk) {
         checkpoints.offer(&head);
         if head.state().position.iteration == 29_000 {
-            head.turn(Hyperparameter::Lr, 0.1);
+            head.change(Hyperparameter::Lr, 0.1);
         }
     }
     let replay = checkpoints.replay(&head, 28_000).unwrap();
@@ -288,10 +294,32 @@ fn held_out_folds_find_flipped_labels() {
     let mut data = (*builtin(Builtin::Penguins, 0).data).clone();
     let flipped: Vec<usize> = (0..data.train.len()).step_by(23).collect();
     for &row in &flipped {
-        data.labels[data.train[row] as usize] = (data.labels[data.train[row] as usize] + 1) % 3;
+        let sample = data.train[row];
+        data.targets.set(sample, Some(Label::Class((data.targets.stratum(sample) as u32 + 1) % 3)));
     }
     let out_of_fold = suspects::cross_validate(&data, &Progress::default()).unwrap();
     let mut ranked: Vec<usize> = (0..out_of_fold.len()).collect();
     ranked.sort_by(|&one, &other| out_of_fold[other].doubt.total_cmp(&out_of_fold[one].doubt));
     assert!(flipped.iter().all(|row| ranked[..flipped.len() + 4].contains(row)));
+}
+
+#[test]
+fn a_run_that_stops_improving_ends_early_with_its_best_weights() {
+    let overrides = Overrides { patience: Some(3), ..Overrides::default() };
+    let mut trainer = finished(start(&table((500, 30), 2, 1000, Scale::Standard), &overrides));
+    let (state, outcome) = (trainer.state().clone(), trainer.outcome());
+    let best = state.best.unwrap();
+    assert!(state.has_stopped_early() && state.position.iteration == best.iteration + 3);
+    assert!((outcome.validation.unwrap().1 - best.loss).abs() < 1e-12);
+}
+
+#[test]
+fn the_linear_schedule_warms_up_and_falls_to_zero() {
+    let factors = [0.0, 0.025, 0.05, 0.525, 1.0].map(|done| Schedule::Linear.factor(done));
+    assert!(
+        factors
+            .iter()
+            .zip([0.0, 0.5, 1.0, 0.5, 0.0])
+            .all(|(found, expected)| (found - expected).abs() < 1e-12)
+    );
 }

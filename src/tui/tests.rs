@@ -4,10 +4,11 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use crossterm::event::KeyCode;
-use perceptui::data::{self, Builtin, DataSpec, Progress, Source};
-use perceptui::model::ModelKind;
-use perceptui::store::Checkpointer;
-use perceptui::train::{Overrides, TrainingData};
+use perceptui::dataset::DataSpec;
+use perceptui::pipeline;
+use perceptui::progress::Progress;
+use perceptui::read::{Builtin, Source};
+use perceptui::train::{ModelKind, Overrides};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use ratatui::buffer::Buffer;
@@ -23,6 +24,8 @@ use super::{Images, Options, RunRequest, Start, view};
 struct Driver {
     app: App,
     events: Receiver<Event>,
+    /// Holds the corrections.
+    _folder: tempfile::TempDir,
 }
 
 impl Driver {
@@ -34,12 +37,11 @@ impl Driver {
                 overrides: Overrides { model, ..Overrides::default() },
                 ..RunRequest::default()
             };
-            let trainer = request
-                .start(&TrainingData::new(data::load(&request.spec, &Progress::default()).unwrap()))
-                .unwrap();
-            Start::Run { trainer: Box::new(trainer), checkpointer: Checkpointer::new(false), out: None }
+            let run =
+                request.start(pipeline::load(&request.spec, &Progress::default()).unwrap(), false).unwrap();
+            Start::Run { run: Box::new(run), out: None }
         };
-        let (sender, events) = mpsc::channel();
+        let ((sender, events), folder) = (mpsc::channel(), tempfile::tempdir().unwrap());
         let options = Options {
             images: Images::Blocks,
             paused: true,
@@ -47,9 +49,13 @@ impl Driver {
             fps: 240,
             threads: 2,
             saves: false,
+            corrections: Some(folder.path().join("corrections.csv")),
         };
-        let mut driver =
-            Self { app: App::new(Events(sender), options, all.into_iter().map(open).collect()), events };
+        let mut driver = Self {
+            app: App::new(Events(sender), &options, all.into_iter().map(open).collect()),
+            events,
+            _folder: folder,
+        };
         driver.press("> > > >");
         driver
     }
@@ -58,12 +64,20 @@ impl Driver {
         Self::of([(Source::Builtin(builtin), model)])
     }
 
+    /// A table with this header and these rows, under `auto`.
+    fn of_table(name: &str, header: &str, row: impl Fn(f64, f64) -> String) -> (Self, tempfile::TempDir) {
+        let (folder, mut random) = (tempfile::tempdir().unwrap(), rand_chacha::ChaCha8Rng::seed_from_u64(2));
+        let rows: Vec<String> = (0..500).map(|_| row(random.random(), random.random())).collect();
+        std::fs::write(folder.path().join(name), format!("{header}\n{}", rows.join("\n"))).unwrap();
+        (Self::of([(Source::Path(folder.path().join(name)), None)]), folder)
+    }
+
     fn is_settled(&self) -> bool {
         let rests = |each: &super::app::Experiment| {
             each.live.iter().all(|live| {
                 live.worker.has_answered(&live.snapshot)
                     && !live.snapshot.is_working
-                    && each.evaluation.train.is_some()
+                    && each.evaluation.is_at_rest
             })
         };
         self.app.experiments.iter().all(rests) && !self.app.is_waiting() && self.app.gallery.is_complete()
@@ -168,11 +182,64 @@ fn the_screens_of_a_table() {
 }
 
 #[test]
+fn regression_shows_its_curve_and_reviews_the_largest_error_first() {
+    let row =
+        |x: f64, noise: f64| format!("{:.2},{:.2}", 10.0 * x, 50.0 + 20.0 * (6.0 * x).sin() + 8.0 * noise);
+    let (mut driver, _folder) = Driver::of_table("wave.csv", "hour,target", row);
+    driver.press("nn").snapshot("fitted_curve").press("space").shows(&[
+        "RMSE",
+        "validation",
+        "★ best at",
+        "Kept the mlp",
+    ]);
+    let errors = |driver: &Driver| {
+        let experiment = &driver.app.experiments[0];
+        (0..100)
+            .map(|place| {
+                experiment.review.entry(&experiment.evaluation, place).unwrap().error().unwrap().abs()
+            })
+            .collect::<Vec<_>>()
+    };
+    assert!(errors(driver.press("2").shows(&["largest error first"])).is_sorted_by(|one, next| one >= next));
+    driver.press("L 1234.5 enter").shows(&["1234", "(was "]).press("r").shows(&["1 label changed"]);
+    driver
+        .press("c")
+        .shows(&["Predicted target by its true value", "test rows"])
+        .press("3")
+        .shows(&["1 linear"]);
+    driver.press("1 m").shows(&["wave · linear"]).press("S").shows(&["validation", "★"]);
+}
+
+#[test]
+fn regression_on_several_inputs_shows_predicted_against_true() {
+    let row = |x: f64, y: f64| format!("{x:.3},{y:.3},{:.1}", 900.0 * x * y);
+    Driver::of_table("plots.csv", "width,depth,target", row)
+        .0
+        .press("nnn")
+        .snapshot("predicted_against_true");
+}
+
+#[test]
+fn an_auto_run_can_be_rewound_steered_and_set_again_in_the_form() {
+    let row = |x: f64, y: f64| format!("{x:.3},{y:.3},{}", u8::from(x * y > 0.2));
+    let (mut driver, _folder) = Driver::of_table("t.csv", "x,y,label", row);
+    let first = driver.press("nnn + space").shows(&["finished", "validation"]).weights();
+    assert_eq!(driver.press("left left left space").shows(&["finished"]).weights(), first);
+    driver
+        .press("m")
+        .shows(&["t · logistic"])
+        .press("o auto")
+        .shows(&["dropout", "128,128"])
+        .press("enter")
+        .shows(&["t · mlp"]);
+}
+
+#[test]
 fn a_paused_run_gives_the_test_error_of_its_present_weights() {
     let mut driver = Driver::new(Builtin::Birds, LOGISTIC);
     // So long a run is tested only now and then.
     driver.press("]]]]]] nnnnnnnnnnnn");
-    let accuracy = driver.app.experiment().unwrap().evaluation.test.confusion.accuracy().unwrap();
+    let accuracy = driver.app.experiment().unwrap().evaluation.scores.test.unwrap();
     driver.shows(&[&format!("test {} ─", perceptui::text::percent(1.0 - accuracy))]);
 }
 
@@ -199,7 +266,7 @@ fn a_new_rate_bends_a_learning_run_and_restarts_a_finished_one() {
         .shows(&["iteration 50/50", "finished"])
         .press("]")
         .shows(&["iteration 100/100", "finished"]);
-    driver.press("- 4").shows(&["0.1→0.2", "▶ 2"]).press("1 m").shows(&["perceptron", "converged after"]);
+    driver.press("- 4").shows(&["0.1→0.2", "▶ 2"]).press("1 m").shows(&["perceptron", "Converged after"]);
 }
 
 #[test]
@@ -217,13 +284,15 @@ fn trouble_gets_one_line_that_names_a_key_and_health_gets_none() {
     let status = |driver: &mut Driver| driver.screen(120, 36).lines().nth(34).unwrap().trim().to_owned();
     assert_eq!(
         status(Driver::new(Builtin::Xor, Some(ModelKind::Perceptron)).press("space")),
-        "no line separates these classes: m tries a hidden layer"
+        "No line separates these classes: try a hidden layer (press m)."
     );
     for builtin in [Builtin::Xor, Builtin::Circles, Builtin::Spiral, Builtin::Penguins] {
         assert_eq!(status(Driver::new(builtin, None).press("space")), "", "{builtin}");
     }
     let mut driver = Driver::new(Builtin::Birds, LOGISTIC);
-    driver.press("o down down down down 1e38 enter space").shows(&["diverged", "- tries a lower rate"]);
+    driver
+        .press("o down down down down 1e38 enter space")
+        .shows(&["diverged", "Press - to try a lower rate"]);
 }
 
 #[test]
@@ -242,7 +311,7 @@ fn the_probe_names_the_bird() {
     driver.press("space p enter 2,10 enter").shows(&["at 2, 10: predicted Golden Eagle"]);
     driver
         .press("enter owl enter")
-        .shows(&["give two numbers"])
+        .shows(&["Give two numbers"])
         .press("esc enter 0.7,1 enter")
         .shows(&["predicted Horned Owl"]);
 }
@@ -256,7 +325,10 @@ fn review_keeps_its_tiles_while_the_model_learns() {
     assert_eq!(order(driver.press("nnn")), before);
     driver.press("g 77 enter enter").shows(&["picture 77 ", "/500"]).press("enter c down right enter");
     let experiment = &driver.app.experiments[0];
-    assert_eq!(experiment.review.order.len(), experiment.evaluation.test.confusion.0[[1, 1]] as usize);
+    assert_eq!(
+        experiment.review.order.len(),
+        experiment.evaluation.test.metrics.confusion().unwrap().0[[1, 1]] as usize
+    );
 }
 
 #[test]
@@ -266,7 +338,7 @@ fn wide_and_hostile_labels_leave_the_borders_in_line() {
         format!("{},{},{}\n", row * 7 % 11, row % 5, ["고양이", "개", "e\u{301}\x1b[31m"][row % 3])
     });
     std::fs::write(&file, "가로,세로,label\n".to_owned() + &rows.collect::<String>()).unwrap();
-    let mut driver = Driver::of([(Source::Path(file.path().into()), None)]);
+    let mut driver = Driver::of([(Source::Path(file.path().into()), LOGISTIC)]);
     for keys in ["space", "2", "c", "3", "2 esc L"] {
         let screen = driver.press(keys).shows(&["고양이"]).screen(80, 24);
         assert!(!screen.contains('\x1b'));
@@ -292,14 +364,16 @@ fn random_keys_and_sizes_never_panic() {
     use KeyCode::{Backspace, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up};
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
     let sets = [Builtin::Birds, Builtin::Clothes, Builtin::Penguins, Builtin::Xor];
-    let mut driver = Driver::of(sets.map(|builtin| (Source::Builtin(builtin), None)));
+    let (_, folder) = Driver::of_table("t.csv", "x,target", |x, y| format!("{x},{y}"));
+    let sources = sets.map(Source::Builtin).into_iter().chain([Source::Path(folder.path().join("t.csv"))]);
+    let mut driver = Driver::of(sources.map(|source| (source, None)));
     let named = [
         Backspace, Down, Down, End, Enter, Enter, Esc, Esc, Home, Left, Left, PageDown, PageUp, Right, Tab,
         Up,
     ];
-    // All but X, which would write to the user's corrections.
+
     let keys: Vec<KeyCode> =
-        "12341234 nr+-[]<>moSFwde?p.xylhjkfsgvctLu09고".chars().map(KeyCode::Char).chain(named).collect();
+        "12341234 nr+-[]<>moSFwde?p.xylhjkfsgvctLXu09고".chars().map(KeyCode::Char).chain(named).collect();
     for _ in 0..5000 {
         let key = *keys.choose(&mut random).unwrap();
         // Answering these would write a file or start a download.
@@ -318,5 +392,5 @@ fn random_keys_and_sizes_never_panic() {
         driver.app.refresh();
         view::draw(&driver.app, &mut Buffer::empty(driver.app.screen.area));
     }
-    assert_eq!(driver.app.close().summaries.len(), sets.len(), "a worker died");
+    assert_eq!(driver.app.close().summaries.len(), sets.len() + 1, "a worker died");
 }

@@ -142,9 +142,9 @@ pub fn note(note: &Note) -> String {
             )
         }
         Note::Unlabelled(count, kind) => format!("skipped {} with no label", samples(*count, *kind)),
-        Note::Contrast(range) => {
-            let [low, high] = range.map(|value| brief(value.into(), 4));
-            format!("pixel values from {low} to {high} became black to white")
+        Note::Contrast => {
+            "the pictures have more than 8 bits, so the training set's range of values became black to white"
+                .into()
         }
         Note::Split { share, by } => split(*share, by),
         Note::SplitSettingsUnused => {

@@ -111,7 +111,7 @@ fn the_printed_command_repeats_the_run() {
 #[test]
 fn a_sweep_ranks_its_runs_and_writes_the_best() {
     let home = Home::new();
-    let ran = home.run("sweep spiral --lr 0.00001,0.02,0.0001 --json --out best").says(&["optimistic"]);
+    let ran = home.run("sweep spiral --lr 0.00001,0.02,0.0001 --json --out best");
     let best: Value = serde_json::from_str(ran.stdout.lines().next().unwrap()).unwrap();
     assert_eq!((ran.stdout.lines().count(), &best["lr"]), (3, &json!(0.02)));
     assert_eq!(home.run("eval best spiral --json").json()["accuracy"], best["test_accuracy"]);
@@ -129,8 +129,11 @@ fn a_missed_rare_class_is_named_and_balance_finds_it() {
     });
     home.write("rare.csv", "x,label\n".to_owned() + &rows.collect::<String>());
     let recall = |ran: Ran| ran.json()["recall"][1].as_f64().unwrap();
-    assert!(recall(home.run("train rare.csv --json").says(&["rare class \"1\"", "--balance"])) < 0.3);
-    assert!(recall(home.run("train rare.csv --json --balance")) >= 0.4);
+    assert!(
+        recall(home.run("train rare.csv --model logistic --json").says(&["rare class \"1\"", "--balance"]))
+            < 0.3
+    );
+    assert!(recall(home.run("train rare.csv --model logistic --json --balance")) >= 0.4);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
-use perceptui::data::Progress;
-use perceptui::data::download::{Download, sha256};
+use perceptui::download::{Download, sha256};
+use perceptui::progress::Progress;
 
 use crate::home::{Home, Ran};
 

@@ -1,16 +1,30 @@
 //! An empty home directory to run the program in, and data to put there.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use image::RgbImage;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 pub const PENGUINS: &str = include_str!("../../data/penguins.csv");
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_perceptui");
+
+/// Only a hang comes near this.
+pub const PATIENCE: Duration = Duration::from_mins(2);
+
+/// Waits for `wait`, but kills the process and fails if that takes too long.
+#[track_caller]
+pub fn in_time<T: Send + 'static>(process: Pid, wait: impl FnOnce() -> T + Send + 'static) -> T {
+    let (done, result) = std::sync::mpsc::channel();
+    std::thread::spawn(move || done.send(wait()));
+    result.recv_timeout(PATIENCE).inspect_err(|_| _ = kill_process(process, Signal::KILL)).expect("it hung")
+}
 
 pub struct Home(tempfile::TempDir);
 
@@ -23,7 +37,13 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+        Self::of_child(
+            command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+        )
+    }
+
+    pub fn of_child(child: Child) -> Self {
+        let output = in_time(Pid::from_child(&child), || child.wait_with_output().unwrap());
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -39,6 +59,20 @@ impl Ran {
     pub fn json(&self) -> Value {
         serde_json::from_str(self.stdout.lines().last().unwrap_or_default())
             .unwrap_or_else(|_| panic!("{self:#?}"))
+    }
+
+    /// A number in the last line of stdout.
+    #[track_caller]
+    pub fn figure(&self, name: &str) -> f64 {
+        self.json()[name].as_f64().unwrap_or_else(|| panic!("no {name} in {self:#?}"))
+    }
+
+    /// A column of the CSV on stdout, without its header.
+    pub fn column(&self, place: usize) -> Vec<String> {
+        csv::Reader::from_reader(self.stdout.as_bytes())
+            .records()
+            .map(|row| row.unwrap()[place].to_owned())
+            .collect()
     }
 
     #[track_caller]
@@ -70,8 +104,37 @@ impl Home {
         fs::read(self.path(name)).unwrap()
     }
 
+    /// A table of `count` rows, each made from its number and a seeded generator.
+    pub fn table(
+        &self,
+        name: &str,
+        header: &str,
+        count: usize,
+        mut row: impl FnMut(usize, &mut ChaCha8Rng) -> String,
+    ) -> &Self {
+        let mut random = ChaCha8Rng::seed_from_u64(xxhash_rust::xxh3::xxh3_64(name.as_bytes()));
+        let lines = (!header.is_empty())
+            .then(|| header.to_owned())
+            .into_iter()
+            .chain((0..count).map(|number| row(number, &mut random)));
+        self.write(name, lines.map(|line| line + "\n").collect::<String>())
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    #[expect(unsafe_code, reason = "a signal's disposition is set between fork and exec")]
     fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
+        // Under `nohup` the child would inherit a SIGHUP that is ignored.
+        // SAFETY: the closure makes one system call and touches no lock or allocator.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
         let path =
             format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
         command

@@ -2,15 +2,21 @@
 
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod apply;
+mod auto;
 mod commands;
 mod downloads;
+mod files;
 mod home;
 mod models;
+mod picture_files;
 mod pictures;
 mod pretrained;
 mod pty;
 mod readers;
 mod runs;
+mod scores;
 mod screen;
+mod structure;
 mod tables;
 mod versions;

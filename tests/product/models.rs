@@ -15,7 +15,7 @@ fn eval_gives_the_accuracy_that_training_reported_even_after_the_data_is_saved_a
     home.write("reversed.csv", reversed);
     let trained = home.run("train p.csv --label sex --hidden 20 --seed 5 --json --out table").json();
     for data in ["p.csv", "reversed.csv"] {
-        let judged = home.run(&format!("eval table {data} --json")).says(&["that training held out"]).json();
+        let judged = home.run(&format!("eval table {data} --json")).says(&["held out in training"]).json();
         assert_eq!(
             (&judged["accuracy"], &judged["samples"]),
             (&trained["test_accuracy"], &trained["test_samples"])
@@ -25,11 +25,15 @@ fn eval_gives_the_accuracy_that_training_reported_even_after_the_data_is_saved_a
         home.run("eval table p.csv --json --split train").json()["accuracy"],
         trained["train_accuracy"]
     );
-    home.run("eval table p.csv --split all").says(&["flatters", "true \\ predicted", "precision"]);
+    home.run("eval table p.csv --split all").says(&[
+        "including those that the model was trained on",
+        "true \\ predicted",
+        "precision",
+    ]);
 
     home.run("train photos --out pictures");
     home.photos("photos/CLASS/new-N.png", 3);
-    assert_eq!(home.run("eval pictures photos --json").json()["confusion"], json!([[4, 0], [0, 4]]));
+    assert_eq!(home.run("eval pictures photos --json").json()["confusion"], json!([[7, 0], [0, 7]]));
 }
 
 #[test]
@@ -72,7 +76,7 @@ fn predict_takes_pictures_and_folders_and_a_perceptron_gives_no_probability() {
         .photos("=CLASS\x1b[2J.png", 1)
         .write("new/broken.png", "x");
     home.run("train photos --model perceptron --out model");
-    let ran = home.run("predict model new '=red\x1b[2J.png'").says(&["skipped new/broken.png"]);
+    let ran = home.run("predict model new '=red\x1b[2J.png'").says(&["skipped 1 picture: new/broken.png"]);
     assert_eq!(
         ran.stdout,
         "input,predicted,probability\nnew/blue-0.jpg,blue,\nnew/red-0.jpg,red,\n./=red\u{fffd}[2J.png,red,\n"
@@ -107,7 +111,8 @@ fn damaged_foreign_and_newer_files_are_told_apart() {
         (flipped, "checksum"),
         (replaced("\"perceptui\"", "\"something\""), "not a perceptui model"),
         (PENGUINS.into(), "not a perceptui model"),
-        (replaced("\"format_version\":\"2\"", "\"format_version\":\"3\""), "upgrade"),
+        (replaced("\"format_version\":\"3\"", "\"format_version\":\"4\""), "upgrade"),
+        (replaced("Horned Owl", "Horned Ow1"), "checksum"),
     ];
     for (bytes, phrase) in cases {
         home.write("bad", bytes).refuses("eval bad birds", &["bad:", phrase]);
@@ -147,7 +152,7 @@ fn a_folder_that_is_named_for_a_class_labels_its_pictures() {
     assert_eq!(home.run("eval model new/red --json").json()["confusion"], json!([[0, 0], [0, 3]]));
     assert_eq!(home.run("train photos --test new/red --json").json()["recall"], json!([null, 1.0]));
     std::os::unix::fs::symlink("nowhere", home.path("new/red/more")).unwrap();
-    home.run("eval model new/red").says(&["passed over new/red/more", "the folder's name"]);
+    home.run("eval model new/red").says(&["passed over new/red/more", "after their folder"]);
 }
 
 #[test]

@@ -4,13 +4,16 @@ use std::os::unix::fs::symlink;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageEncoder, RgbImage, imageops};
-use perceptui::data::{self, DataSpec, Dataset, Progress, Source};
+use perceptui::dataset::{Auto, DataSpec, Dataset, PictureOverrides, SplitOptions};
+use perceptui::pipeline;
+use perceptui::progress::Progress;
+use perceptui::read::Source;
 use serde_json::json;
 
 use crate::home::{Home, Ran, photo};
 
 fn load(home: &Home, name: &str, spec: DataSpec) -> Dataset {
-    data::load(&DataSpec { source: Source::Path(home.path(name)), ..spec }, &Progress::default()).unwrap()
+    pipeline::load(&DataSpec { source: Source::Path(home.path(name)), ..spec }, &Progress::default()).unwrap()
 }
 
 #[test]
@@ -81,10 +84,10 @@ fn bad_pictures_are_named_and_shift_no_label() {
     assert_eq!(home.run("train p --json").says(&phrases).json()["skipped"], 4);
     let data = load(&home, "p", DataSpec::default());
     for sample in 0..13 {
-        let inputs = data.samples.pixels(sample, data.picture_format().unwrap()).unwrap();
+        let inputs = data.samples.pixels(sample, data.schema.picture_format().unwrap()).unwrap();
         assert_eq!(
             inputs.get_pixel(3, 3)[0] > inputs.get_pixel(3, 3)[2],
-            data.classes[data.labels[sample as usize] as usize] == "red"
+            data.classes()[data.targets.stratum(sample)] == "red"
         );
     }
 }
@@ -103,15 +106,23 @@ fn orientation_depth_and_alpha_all_give_the_same_pixels() {
     imageops::rotate270(&upright).write_with_encoder(encoder).unwrap();
     home.write("p/a/2.jpg", turned);
     image::RgbaImage::from_pixel(9, 9, [10, 20, 30, 0].into()).save(home.path("p/a/3.png")).unwrap();
-    let data = load(&home, "p", DataSpec { size: Some(12), ..DataSpec::default() });
-    let pixels = |sample| data.samples.pixels(sample, data.picture_format().unwrap()).unwrap().into_raw();
+    let data = load(
+        &home,
+        "p",
+        DataSpec {
+            pictures: PictureOverrides { size: Some(12), ..PictureOverrides::default() },
+            ..DataSpec::default()
+        },
+    );
+    let pixels =
+        |sample| data.samples.pixels(sample, data.schema.picture_format().unwrap()).unwrap().into_raw();
     assert_eq!(pixels(0), pixels(1));
     assert!(pixels(0).iter().zip(pixels(2)).all(|(one, other)| one.abs_diff(other) <= 4));
     assert!(pixels(3).iter().all(|&value| value == 255));
 }
 
 #[test]
-fn twins_and_groups_are_never_split() {
+fn near_duplicates_and_groups_are_never_split() {
     let home = Home::new();
     for (class, number) in
         ["red", "blue"].into_iter().flat_map(|class| (0..15).map(move |number| (class, number)))
@@ -134,7 +145,12 @@ fn twins_and_groups_are_never_split() {
         home.save(&format!("p/{class}/site {}/{number}-b.jpg", number % 3), &smaller);
     }
     for (seed, group) in (0..6).zip([None, Some("folder".to_owned())].into_iter().cycle()) {
-        let data = load(&home, "p", DataSpec { seed, group: group.clone(), ..DataSpec::default() });
+        let split = SplitOptions {
+            seed,
+            group: group.clone().map_or(Auto::Detect, Auto::Column),
+            ..SplitOptions::default()
+        };
+        let data = load(&home, "p", DataSpec { split, ..DataSpec::default() });
         let family = |&sample: &u32| {
             let path = data.samples.path(sample).unwrap().to_str().unwrap();
             path.rsplit_once(if group.is_some() { '/' } else { '-' }).unwrap().0
@@ -145,7 +161,7 @@ fn twins_and_groups_are_never_split() {
 }
 
 #[test]
-fn mirrored_and_turned_copies_are_twins() {
+fn mirrored_and_turned_copies_are_near_duplicates() {
     let home = Home::new();
     for number in 0..24 {
         let (mut picture, class) = (photo(number < 12, number), number / 12);
@@ -155,15 +171,12 @@ fn mirrored_and_turned_copies_are_twins() {
             home.save(&format!("p/{class}/{number}-{turn}.jpg"), &picture);
         }
     }
-    let families = |reads_as_version_1: bool| {
-        let data = load(&home, "p", DataSpec { reads_as_version_1, ..DataSpec::default() });
-        [&data.train, &data.test].map(|part| {
-            let family = |&sample: &u32| data.samples.name(sample).split('-').next().unwrap().to_owned();
-            part.iter().map(family).collect::<std::collections::HashSet<_>>()
-        })
-    };
-    let ([train, test], [old_train, old_test]) = (families(false), families(true));
-    assert!(train.is_disjoint(&test) && test.len() == 4 && !old_train.is_disjoint(&old_test));
+    let data = load(&home, "p", DataSpec::default());
+    let [train, test] = [&data.train, &data.test].map(|part| {
+        let family = |&sample: &u32| data.samples.name(sample).split('-').next().unwrap().to_owned();
+        part.iter().map(family).collect::<std::collections::HashSet<_>>()
+    });
+    assert!(train.is_disjoint(&test) && test.len() == 4);
 }
 
 #[test]
@@ -200,7 +213,8 @@ fn idx_files_are_read_packed_or_not() {
     Ran::of(&mut home.shell(&script)).succeeded();
     let cost = |data: &str| home.run(&format!("train {data} --json --iterations 1")).json()["cost"].clone();
     assert_eq!(cost("idx"), cost("clothes"));
-    home.refuses("train idx/train-images-idx3-ubyte --categorical 1", &["--categorical does not apply"]);
+    home.refuses("train idx/train-images-idx3-ubyte --categorical 1", &["leave out --categorical"]);
+    home.run("train idx --iterations 1 --classes a,b,c,d,e,f,g,h,i,j").says(&["10 classes: a ("]);
     home.write("idx/train-images-idx3-ubyte", &home.read("idx/train-images-idx3-ubyte")[..9999]);
     home.refuses("train idx", &["train-images-idx3-ubyte", "ends too early"]);
 }

@@ -1,8 +1,8 @@
 //! The real network. These download 15 MB once, so they run only with `--include-ignored`.
 
 use image::RgbImage;
-use perceptui::data::Progress;
-use perceptui::data::picture::mobilenet::MobileNet;
+use perceptui::model::backbone::mobilenet::MobileNet;
+use perceptui::progress::Progress;
 
 use crate::home::{Home, Ran};
 
@@ -42,4 +42,23 @@ fn the_features_are_timms() {
     std::fs::write(entries[0].path(), "an entry that was cut short").unwrap();
     assert_eq!(run("train p --features mobilenet --json").json()["cost"], first["cost"]);
     run("predict model p/red/0.png").says(&["p/red/0.png,red,"]);
+
+    // A run that version 0.2.0 saved, with the figures that it gives.
+    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v2");
+    Ran::of(
+        &mut home
+            .shell(&format!("cp -r {fixtures}/* . && mv mobilenet.safetensors .local/state/perceptui/runs")),
+    )
+    .succeeded();
+    let expected = Ran { code: None, stdout: home.text("mobilenet.predictions.csv"), stderr: String::new() };
+    let shares = |ran: &Ran| ran.column(2).iter().map(|share| share.parse().unwrap()).collect::<Vec<f64>>();
+    let predicted = run("predict mobilenet photos");
+    assert_eq!(predicted.column(1), expected.column(1));
+    assert!(
+        shares(&predicted)
+            .iter()
+            .zip(shares(&expected))
+            .all(|(found, expected)| (found - expected).abs() < 1e-4)
+    );
+    assert!((run("resume mobilenet --iterations 5 --json").figure("cost") - 0.265_446_4).abs() < 1e-4);
 }

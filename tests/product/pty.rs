@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -13,8 +13,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
-/// Only a hang comes near this.
-const PATIENCE: Duration = Duration::from_secs(30);
+use crate::home::PATIENCE;
 
 /// What the emulator says to the query for its attributes. One that says nothing answers nothing.
 pub const PLAIN: &str = "\x1b[?62c";

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::home::{Home, PENGUINS, Ran};
+use crate::home::{Home, PATIENCE, PENGUINS, Ran, in_time};
 
 const RUNS: &str = ".local/state/perceptui/runs";
 const ENDLESS: &str = "--iterations 1000000000 --json";
@@ -15,15 +15,18 @@ const ENDLESS: &str = "--iterations 1000000000 --json";
 /// Starts the command, and returns once it has reported an iteration.
 fn training(mut command: Command) -> Child {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    let mut stdout = child.stdout.take().unwrap();
+    child.stdout = in_time(Pid::from_child(&child), move || {
+        BufReader::new(&mut stdout).read_line(&mut String::new()).ok().map(|_| stdout)
+    });
     child
 }
 
 fn stop(child: Child, signal: Signal) -> serde_json::Value {
     kill_process(Pid::from_child(&child), signal).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    serde_json::from_str(String::from_utf8(output.stdout).unwrap().lines().last().unwrap()).unwrap()
+    let ran = Ran::of_child(child);
+    assert_eq!(ran.code, Some(1));
+    ran.json()
 }
 
 #[test]
@@ -64,7 +67,7 @@ fn under_nohup_a_hangup_is_ignored() {
     let home = Home::new();
     let child = training(home.shell("exec nohup perceptui train spiral --iterations 300 --json --out model"));
     kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
-    assert!(child.wait_with_output().unwrap().status.success() && home.path("model").exists());
+    assert!(Ran::of_child(child).code == Some(0) && home.path("model").exists());
 }
 
 #[test]
@@ -118,7 +121,7 @@ fn a_hundred_kills_during_saving_leave_the_run_whole() {
             .filter(|name| name.as_encoded_bytes()[0] == b'.')
             .collect::<Vec<_>>()
     };
-    let mut caught = 0;
+    let run = home.path(format!("{RUNS}/birds-1.safetensors"));
     for iterations in 2..102 {
         let old = drafts();
         let mut child = home
@@ -127,12 +130,18 @@ fn a_hundred_kills_during_saving_leave_the_run_whole() {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        while child.try_wait().unwrap().is_none() && drafts().iter().all(|draft| old.contains(draft)) {}
+        let deadline = std::time::Instant::now() + PATIENCE;
+        while child.try_wait().unwrap().is_none() && drafts().iter().all(|draft| old.contains(draft)) {
+            assert!(std::time::Instant::now() < deadline);
+        }
         std::thread::sleep(std::time::Duration::from_micros(iterations * iterations / 4));
         child.kill().unwrap();
-        caught += usize::from(child.wait().unwrap().code().is_none());
-        perceptui::store::Model::read(&home.path(format!("{RUNS}/birds-1.safetensors"))).unwrap();
+        child.wait().unwrap();
+        perceptui::store::ModelFile::read(&run).unwrap();
     }
+    // Whether a kill has left a draft is a matter of luck, so here is one for certain.
+    home.write(&format!("{RUNS}/{}left", perceptui::files::draft_prefix(&run)), "half a run");
+    assert!(!drafts().is_empty());
     home.run("resume birds-1 --iterations 102");
-    assert!(caught > 0 && drafts().is_empty());
+    assert!(drafts().is_empty());
 }

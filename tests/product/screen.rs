@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::home::{Home, PENGUINS};
+use crate::home::{Home, PATIENCE, PENGUINS};
 use crate::pty::{KITTY, PLAIN, Pty, SILENT, SIXEL};
 
 const KITTY_PICTURE: &str = "\x1b_Gf=32,a=T";
@@ -37,7 +37,7 @@ fn a_steered_run_is_saved_and_its_printed_command_repeats_it() {
         .send("m")
         .shows("logistic · finished")
         .send("4k\r")
-        .shows("run 1 is chosen")
+        .shows("Chose run 1")
         .send("q")
         .ends_with(0)
         .shows("--change 2+20:lr=0.02")
@@ -152,17 +152,17 @@ fn a_terminal_that_stops_reading_stops_neither_training_nor_a_signal() {
     let home = Home::new();
     let mut pty = Pty::open(home.command("train clothes --iterations 5 --out model --images kitty"), SILENT);
     pty.shows("clothes").send("2>>>>");
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(30);
-    let mut wait_without_reading = |is_so: &mut dyn FnMut(&mut Pty) -> bool| {
-        while !is_so(&mut pty) {
+    let deadline = std::time::Instant::now() + PATIENCE;
+    let wait_without_reading = |is_so: &mut dyn FnMut() -> bool| {
+        while !is_so() {
             assert!(std::time::Instant::now() < deadline);
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
     };
-    wait_without_reading(&mut |_| home.path("model").exists());
-    wait_without_reading(&mut |pty| {
-        pty.child.try_wait().unwrap().is_some() || pty.signal(Signal::TERM).child.id() == 0
-    });
+    wait_without_reading(&mut || home.path("model").exists());
+    pty.signal(Signal::TERM);
+    wait_without_reading(&mut || pty.child.try_wait().unwrap().is_some());
+    assert_eq!(pty.child.wait().unwrap().code(), Some(1));
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn ctrl_z_gives_the_terminal_back_until_the_shell_goes_on() {
 #[cfg(debug_assertions)]
 fn a_panic_on_any_thread_restores_the_terminal_and_is_shown() {
     let home = Home::new();
-    for thread in ["main", "worker", "job", "gallery"] {
+    for thread in ["main", "worker", "job", "gallery", "recorder"] {
         let mut command = home.command("");
         command.env("PERCEPTUI_TEST_PANIC", thread);
         Pty::open(command, PLAIN).ends_with(1).shows("asked to panic");
@@ -212,9 +212,9 @@ fn the_picker_opens_paths_and_survives_errors_and_write_asks_before_replacing() 
         .shows("holiday photos/red/")
         .send("\r")
         .shows("10 pictures");
-    pty.send("\rwmodel\r").shows("Replace it?").send("n").shows("left as it is");
+    pty.send("\rwmodel\r").shows("Replace it?").send("n").shows("Left model as it is");
     assert!(home.read("model") == before);
-    pty.send("wmodel\ry").shows("wrote model");
+    pty.send("wmodel\ry").shows("Wrote model");
     home.run("eval model 'holiday photos'").says(&["blue"]);
 }
 
@@ -228,9 +228,10 @@ fn corrections_are_written_at_once_and_applied_by_later_runs() {
         .shows("finished")
         .send("2t")
         .shows("misfiled.png")
-        .send("L\r")
+        .send("Lr\r")
         .shows("true red (was blue)");
-    pty.send("lX").shows("(excluded)").send("u").shows("took back").send("tX").shows("blue (excluded)");
+    pty.send("lX").shows("(excluded)").send("u").shows("Took back").send("tX").shows("blue (excluded)");
+    pty.until("both corrections", |_| home.text(".local/state/perceptui/corrections.csv").contains("0.png"));
     let summary = home.run("train p --json").says(&["1 label changed, 1 sample excluded"]).json();
     assert_eq!((&summary["test_samples"], &summary["uncorrected_test_accuracy"]), (&5.into(), &1.0.into()));
     pty.send("r").shows("5 of 5 right").send("q").ends_with(0);
@@ -256,4 +257,22 @@ fn unlabelled_photos_are_labelled_into_a_manifest_that_trains() {
     );
     home.run("train new-labels.csv").says(&["blue (1), red (2)"]);
     Pty::open(home.command("review model new"), PLAIN).shows("3 of 4 labelled");
+}
+
+#[test]
+fn corrections_follow_their_rows_when_a_row_is_added_at_the_top() {
+    let home = Home::new();
+    let (header, body) = PENGUINS.split_once('\n').unwrap();
+    home.write("p.csv", PENGUINS);
+    let mut pty = Pty::open(home.command("train p.csv --label species --paused"), PLAIN);
+    pty.send("2")
+        .shows("Test rows")
+        .send("LGen\r")
+        .shows("Gentoo (was Adelie)")
+        .send("jX")
+        .shows("(excluded)")
+        .send("q")
+        .ends_with(0);
+    home.write("p.csv", format!("{header}\nGentoo,Biscoe,50,15,230,5700,male,2008\n{body}"));
+    home.run("train p.csv --label species").says(&["1 label changed, 1 sample excluded"]);
 }

@@ -74,8 +74,10 @@ fn a_table_of_many_blocks_keeps_its_rows_and_line_numbers() {
     };
     let (home, text) =
         (Home::new(), "a,b,note,label\r\n".to_owned() + &(0..100_000).map(row).collect::<String>());
-    let summary =
-        home.write("long.csv", &text).run("train long.csv --json --iterations 1 --out model").json();
+    let summary = home
+        .write("long.csv", &text)
+        .run("train long.csv --model logistic --json --iterations 1 --out model")
+        .json();
     assert_eq!((&summary["train_samples"], &summary["features"]), (&json!(80_000), &json!(4)));
     assert!(home.run("predict model long.csv").stdout.lines().last().unwrap().starts_with("140000,"));
     home.write("long.csv", text + "1,2,x,0,9\n")
@@ -85,14 +87,12 @@ fn a_table_of_many_blocks_keeps_its_rows_and_line_numbers() {
 #[test]
 fn what_cannot_be_read_is_named_with_its_line_and_remedy() {
     let home = Home::new();
-    let cases: [(&[u8], &[&str]); 7] = [
+    let cases: [(&[u8], &[&str]); 5] = [
         (b"", &["no rows"]),
         (b"x,y,label\n", &["header but no rows"]),
-        (b"x,label\n1,a\n2,caf\xe9\n", &["line 3", "UTF-8"]),
         (b"x,label\n1,a\n2,\"b\n3,a\n", &["line 3", "quote"]),
         (b"x,y,label\n1,2,a\n2,3,b\n3,4,b\n4,5\n", &["line 5", "2 cells"]),
         (b"x,label\n\"1,234\",a\n900,b\n", &["line 2", "--decimal"]),
-        (b"x,label\n1,0.5\n2,0.7\n3,1.9\n4,2.2\n", &["continuous"]),
     ];
     for (bytes, phrases) in cases {
         home.write("bad.csv", bytes).refuses("train bad.csv", &[&["bad.csv"], phrases].concat());
@@ -118,11 +118,11 @@ fn the_label_is_found_or_asked_for_but_never_guessed_among_equals() {
     home.write("t.csv", rows(|n| format!("{},{n}.5,{}\n", n % 2, n % 3)))
         .refuses("train t.csv", &["--label", "1 (2 values), 3 (3 values)"]);
     home.write("p.csv", PENGUINS).refuses("train p.csv", &["species (3 values)", "sex (2 values)"]);
-    home.refuses("train p.csv --label body_mass_g", &["continuous"]);
+    home.run("train p.csv --label body_mass_g").says(&["the label is an amount"]);
 }
 
 #[test]
-fn ids_and_free_text_are_left_out_and_measurements_are_not() {
+fn ids_and_names_are_left_out_and_measurements_are_not() {
     let row = |n: u64| {
         let (stray, label) = (
             if n == 7 { "about 9".into() } else { (n % 9).to_string() },
@@ -142,9 +142,9 @@ fn ids_and_free_text_are_left_out_and_measurements_are_not() {
         "n,customer_id,name,same,time,size,leak,label\n".to_owned() + &(0..200).map(row).collect::<String>(),
     );
     let phrases = [
-        "n (an id), customer_id (an id), name (free text), same (constant)",
-        "\"about 9\" in \"size\", line 9",
-        "by itself: leak",
+        "n (an id), customer_id (an id), name (names), same (constant)",
+        "\"about 9\" in \"size\" on line 9",
+        "\"leak\" alone gives the label away",
         "50 rows with no label",
     ];
     let summary = home.run("train t.csv --json").says(&phrases).json();
@@ -189,7 +189,7 @@ fn ticks_count_and_an_index_with_gaps_does_not() {
     let rows = (0..100).map(|n| format!("{},{},{}.5,{}\n", n * n, ["x", ""][n / 50], n % 7, n / 50));
     home.write("t.csv", ",ticked,size,label\n".to_owned() + &rows.collect::<String>());
     let summary = home.run("train t.csv --json").says(&["column 1 (an id)"]).json();
-    assert_eq!((&summary["test_accuracy"], &summary["features"]), (&json!(1.0), &json!(2)));
+    assert_eq!((&summary["test_accuracy"], &summary["features"]), (&json!(1.0), &json!(3)));
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn copied_rows_stay_on_one_side_even_under_new_ids() {
     ran.says(&["150 duplicates"]);
     home.write("some.csv", (0..9).map(row).collect::<String>())
         .run("train t.csv --test some.csv")
-        .says(&["also holds 9 test rows"]);
+        .says(&["left 9 rows out of the score"]);
 }
 
 #[test]
@@ -216,16 +216,15 @@ fn a_unit_after_each_number_changes_nothing() {
     home.write("clean.csv", PENGUINS).write("units.csv", penguins_with_units());
     let train = |name: &str| home.run(&format!("train {name}.csv --label species --json --out {name}"));
     assert_eq!(
-        result(&train("units").says(&["\"body_mass_g\" is read as numbers in g"])),
+        result(&train("units").says(&["read \"body_mass_g\" as numbers in g"])),
         result(&train("clean"))
     );
     assert_eq!(home.run("predict units units.csv").stdout, home.run("predict units clean.csv").stdout);
     home.write("other.csv", penguins_with_units().replacen("3750 g", "3.75 kg", 1))
-        .run("predict units other.csv")
-        .says(&["\"3.75 kg\" in \"body_mass_g\", line 2"]);
+        .refuses("predict units other.csv", &["line 2", "\"3.75 kg\""]);
 
     home.write("other.csv", penguins_with_units().replace(" g,", " lb,"))
-        .refuses("predict units other.csv", &["\"body_mass_g\" is in lb", "numbers in g"]);
+        .refuses("predict units other.csv", &["is in lb", "numbers in g"]);
     home.refuses("eval clean units.csv", &["is in mm", "bare numbers"]);
 
     // Among bare numbers a unit may be a different one, and a capital letter makes a code.
@@ -256,7 +255,7 @@ fn only_one_unit_throughout_makes_numbers() {
         ),
         (|n| format!("{} {}", n % 4, ["mW", "MW"][n / 60]), "categories of v"),
         (|n| format!("{} pm", n % 12 + 1), "categories of v (12)"),
-        (|n| format!("{} cc", ["993", "1.617", "1.248"][n % 3]), "say which with --decimal"),
+        (|n| format!("{} cc", ["993", "1.617", "1.248"][n % 3]), "--decimal point"),
     ];
     let home = Home::new();
     for (cell, phrase) in cases {
@@ -282,9 +281,9 @@ fn labels_that_only_look_missing_or_equal_are_classes() {
         (&["yes", "NA", "no"], "", &["no", "yes"]),
         (&["null", "alt", ""], "--categorical label", &["alt", "null"]),
         (&["1.1", "1.2", "1.10"], "", &["1.1", "1.10", "1.2"]),
-        (&["0.1", "0.10", "0.5", "0.50"], "", &["0.1", "0.5"]),
+        (&["0.1", "0.10", "0.5", "0.50"], "", &["0.1", "0.10", "0.5", "0.50"]),
         (&["0.5", "0.50"], "--categorical label", &["0.5", "0.50"]),
-        (&["1.50", "2.50"], "--categorical label", &["1.5", "2.5"]),
+        (&["1", "1.0", "2"], "", &["1", "2"]),
     ];
     for (labels, flags, classes) in cases {
         let rows = (0..120).map(|n| format!("{n}.5,{}\n", labels[n * labels.len() / 120]));

@@ -22,7 +22,7 @@ fn models_open_whole() {
         (2, "units.csv", [[29, 1, 0], [0, 14, 0], [1, 0, 24]]),
     ] {
         let judged = home.run(&format!("eval {FIXTURES}/model-v{version}.safetensors {data} --json"));
-        let judged = judged.says(&["that training held out"]).json();
+        let judged = judged.says(&["held out in training"]).json();
         assert_eq!(judged["confusion"], json!(confusion));
     }
 }
@@ -50,4 +50,29 @@ fn a_run_goes_on_reading_its_table_as_it_began() {
             );
         }
     }
+}
+
+#[test]
+fn runs_and_corrections_of_version_2_give_the_same_predictions_and_go_on_with_the_same_samples() {
+    let home = Home::new();
+    let script = format!(
+        "cp -r {FIXTURES}/v2/* . && mkdir -p .local/state/perceptui/runs && mv *.safetensors $_ && mv corrections.csv $_/.."
+    );
+    Ran::of(&mut home.shell(&script)).succeeded();
+    // The figures are those that 0.2.0 gives.
+    for (run, new, cost, samples) in
+        [("pixels", "photos", 0.657_334_4, (11, 3)), ("gaps", "gaps.new.csv", 0.803_515_1, (46, 11))]
+    {
+        let predicted = home.run(&format!("predict {run} {new}")).stdout;
+        let expected = home.text(&format!("{run}.predictions.csv"));
+        assert!(
+            expected.lines().all(|line| predicted.lines().any(|own| own == line)),
+            "{predicted}{expected}"
+        );
+        let ran = home.run(&format!("resume {run} --iterations 5 --json"));
+        assert_eq!((ran.figure("train_samples") as u32, ran.figure("test_samples") as u32), samples);
+        assert!((ran.figure("cost") - cost).abs() < 1e-5, "{ran:?}");
+    }
+    home.run("train gaps.csv --categorical mass").says(&["1 label changed, 2 samples excluded"]);
+    home.run("train photos --model logistic").says(&["2 samples excluded"]);
 }

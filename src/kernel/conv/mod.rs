@@ -4,33 +4,16 @@
 
 mod depthwise;
 mod feature_map;
+mod filter;
 mod full;
 mod patches;
 #[cfg(test)]
 mod tests;
 
-use ndarray::ArrayView4;
-
 use self::depthwise::Depthwise;
 pub use self::feature_map::{FeatureMap, Shape};
+pub use self::filter::{Filter, Finish};
 use self::full::Full;
-
-pub struct Filter<'a> {
-    /// By output channel, input channel, line and column. One input channel makes it depthwise.
-    pub weights: ArrayView4<'a, f32>,
-    pub bias: Vec<f32>,
-    pub stride: usize,
-    pub finish: Finish,
-}
-
-/// What becomes of the sums.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Finish {
-    Store,
-    Relu,
-    /// They are added to what the output holds.
-    Add,
-}
 
 impl Filter<'_> {
     fn size(&self) -> usize {

@@ -61,7 +61,7 @@ fn gives_away(mut pairs: Vec<(f64, u32)>, classes: usize) -> bool {
     }
     let mistakes = mistakes.saturating_sub(classes.saturating_sub(1));
     classes > 1
-        && pairs.len() >= 10 * classes
+        && pairs.len() >= (10 * classes).max(50)
         && 50 * mistakes <= pairs.len()
         && 10 * mistakes < guessing_mistakes
 }

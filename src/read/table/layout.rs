@@ -52,6 +52,11 @@ impl Layout {
         {
             names.remove(0);
         }
+        if let Some(first) =
+            names.first_mut().filter(|first| first.starts_with("# ") && !first[2..].contains(' '))
+        {
+            first.drain(..2);
+        }
         if header_at.is_some()
             && names.len() + 1 == width
             && rows.iter().all(|row| !row.cell(width - 1).is_empty())
@@ -65,7 +70,7 @@ impl Layout {
 }
 
 /// The records above the data of one of Orange's `.tab` files: the names, the types and the roles.
-fn orange_rows(records: &[Record]) -> Option<usize> {
+pub fn orange_rows(records: &[Record]) -> Option<usize> {
     let has_only = |at: usize, words: &[&str]| {
         records.get(at).is_some_and(|record| record.cells.iter().all(|cell| words.contains(&&**cell)))
     };

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::blocks::Separator;
-use super::layout::Layout;
+use super::layout::{Layout, orange_rows};
 use super::sample::{Record, Sample, usual_width};
 use super::{CellValue, Header, NumberFormat};
 use crate::error::{Result, refuse};
@@ -128,6 +128,7 @@ impl Template {
             .take(self.subheaders.len().max(1))
             .take_while(is_subheader)
             .count();
+        layout.data_at = orange_rows(records).unwrap_or(layout.data_at);
         Ok((layout, places))
     }
 

@@ -6,7 +6,8 @@ use image::RgbImage;
 use perceptui::read::picture::{Resample, resize};
 use ratatui::layout::Rect;
 
-use super::{Images, viuer_setup};
+use super::viuer_setup;
+use crate::tui::Images;
 
 /// `viuer` draws sixel as if every cell had this many pixels, and no wider than 1000.
 const SIXEL_CELL: (u32, u32) = (6, 12);

@@ -32,8 +32,8 @@ use self::link::Link;
 use self::painter::Painter;
 pub use self::viuer_setup::allow_iterm;
 use self::writer::{Output, Writer};
+use super::Options;
 use super::event::{Event, Events};
-use super::{Images, Options};
 
 /// How long the first frame waits for the terminal to describe itself. A later reply still counts.
 const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(40);

@@ -7,9 +7,10 @@ use ratatui::buffer::Buffer;
 use ratatui::style::Color;
 use unicode_width::UnicodeWidthStr;
 
+use super::Screen;
 use super::graphics::{Placement, Print};
 use super::writer::Output;
-use super::{Images, Screen};
+use crate::tui::Images;
 
 const DELETE_KITTY_PICTURES: &[u8] = b"\x1b_Ga=d,d=A,q=2\x1b\\";
 /// On a slow link a frame holds no more picture cells than this, about a fifth of a second's worth.

@@ -14,7 +14,7 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::stdio::{dup2_stdin, dup2_stdout};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 
-use super::Images;
+use crate::tui::Images;
 
 /// Kitty graphics, but not through temporary files, for which every print would read the keyboard.
 const KITTY_ANSWER: &[u8] = b"\x1b_Gi=31;OK\x1b\\\x1b[?62;c\x1b_Gi=31;EBADF\x1b\\";
