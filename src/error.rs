@@ -61,7 +61,14 @@ pub enum Remedy {
     Regress,
     UseLogistic,
     UseMlp,
+    UseCnn,
+    /// Train a model with no convolutions.
+    NoCnn,
+    UsePixels,
+    /// The pictures allow this many layers.
+    FewerConvolutions(usize),
     SmallerModel,
+    SmallerCnn,
     /// Either of these would fit in memory.
     FewerPixels {
         size: Option<u64>,

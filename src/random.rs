@@ -14,6 +14,8 @@ pub enum Purpose {
     NearDuplicates = 6,
     Dropout = 7,
     Search = 8,
+    Filters = 9,
+    Augment = 10,
 }
 
 /// `ChaCha8` by name, because `StdRng` may change between releases of `rand`.

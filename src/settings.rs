@@ -112,12 +112,12 @@ const RARE: Setting = Setting {
     set: |_, _| Ok(()),
 };
 
-pub static SETTINGS: [Setting; 19] = [
+pub static SETTINGS: [Setting; 21] = [
     Setting {
         flag: "model",
         label: "model",
         value_name: "MODEL",
-        help: "auto, perceptron, logistic, mlp or linear",
+        help: "auto, perceptron, logistic, mlp, cnn or linear",
         is_common: true,
         values: Values::OneOf(models),
         get: |all| shown(all.model),
@@ -128,10 +128,30 @@ pub static SETTINGS: [Setting; 19] = [
         ..RARE
     },
     Setting {
+        flag: "conv",
+        label: "filters",
+        value_name: "FILTERS",
+        help: "A cnn's convolutional layers, such as 16,32; each halves the picture",
+        values: Values::SuchAs(&["8", "16", "16,32", "32,64", "16,32,64", "32,64,128"]),
+        get: |all| shown(all.conv.as_ref()),
+        set: |all, text| put(&mut all.conv, text),
+        ..RARE
+    },
+    Setting {
+        flag: "augment",
+        label: "augment",
+        value_name: "HOW",
+        help: "Vary a cnn's training pictures at random: flip, shift, flip,shift or none",
+        values: Values::SuchAs(&["none", "flip", "shift", "flip,shift"]),
+        get: |all| shown(all.augment),
+        set: |all, text| put(&mut all.augment, text),
+        ..RARE
+    },
+    Setting {
         flag: "hidden",
         label: "hidden layers",
         value_name: "SIZES",
-        help: "An mlp's hidden layers, such as 128,64",
+        help: "The hidden layers of an mlp or a cnn, such as 128,64",
         is_common: true,
         values: Values::SuchAs(&["4", "8", "8,8", "24,24", "32", "128", "128,64", "128,128"]),
         swept: Swept::Repeated,
@@ -142,7 +162,7 @@ pub static SETTINGS: [Setting; 19] = [
         flag: "activation",
         label: "activation",
         value_name: "NAME",
-        help: "An mlp's activation",
+        help: "The hidden layers' activation",
         values: Values::OneOf(names::<Activation>),
         get: |all| shown(all.activation),
         set: |all, text| put_name(&mut all.activation, text),

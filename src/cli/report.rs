@@ -160,6 +160,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
     let remedy = match () {
         () if data.is_raw_photos() => "",
         () if state.settings.model == ModelKind::Perceptron => "; try more samples, or --model logistic",
+        () if state.settings.model == ModelKind::Cnn => "; try more samples, --augment or a higher --dropout",
         () => "; try more samples, or a higher --l2",
     };
     let word = |advice: &Advice| match advice {
@@ -171,7 +172,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
         }
         Advice::Swings => format!("The cost swings or has risen; try --lr {lower}."),
         Advice::NoLine => "No line separates these classes; try --model mlp.".into(),
-        Advice::Stalled if state.settings.model == ModelKind::Mlp => {
+        Advice::Stalled if state.settings.model.has_hidden_layers() => {
             "Learning has stalled; try another --lr or a larger --hidden.".into()
         }
         Advice::Stalled => "Learning has stalled near guessing; try --model mlp.".into(),

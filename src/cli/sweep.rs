@@ -28,7 +28,7 @@ pub fn run(args: &args::Sweep) -> Result<()> {
     }
     let spec = args.data.spec(&all[0])?;
     flags.check()?;
-    let training = TrainingData::new(train::load(&spec)?);
+    let training = TrainingData::new(train::load(&spec, &all[0])?);
     clock.loaded();
     let (first, sweep) = if is_search {
         Sweep::search(&all[0], &training.data, Duration::from_secs(args.seconds.unwrap_or(30).into()))?

@@ -17,8 +17,10 @@ use super::{args, output, report, watch};
 use crate::tui::{self, RunRequest, Start};
 use crate::wording;
 
-pub fn load(spec: &DataSpec) -> perceptui::Result<Dataset> {
+pub fn load(spec: &DataSpec, overrides: &Overrides) -> perceptui::Result<Dataset> {
     let data = watch::before_training(|progress| pipeline::load(spec, progress))?;
+    // The notes would only bury this refusal.
+    overrides.check_convolutions(&data)?;
     output::notes(wording::notes(&data.notes));
     Ok(data)
 }
@@ -51,7 +53,7 @@ pub fn train(args: &args::Train) -> Result<()> {
         is_demo: false,
     };
     output.check()?;
-    let data = match load(&request.spec) {
+    let data = match load(&request.spec, &request.overrides) {
         Err(Error::NeedsLabel { candidates, .. }) if output.wants_screen() => {
             return screen(vec![Start::Ask(request, candidates)], &args.terminal, output);
         }

@@ -8,6 +8,7 @@
 #![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
 #![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
 
+pub mod cnn;
 pub mod conv;
 pub mod math;
 mod matmul;

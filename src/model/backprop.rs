@@ -36,11 +36,13 @@ pub struct Backprop {
     shards: Vec<Shard>,
 }
 
-struct Plan {
+pub(super) struct Plan {
     form: Form,
     scratch: Scratch,
     /// Where each layer's `Δ` lies in a row. The last layer's replaces its scores.
-    deltas: Vec<Range<usize>>,
+    pub deltas: Vec<Range<usize>>,
+    /// Of a row, with every `A` and `Δ`.
+    pub width: usize,
     /// Whether threads share each block, instead of having a shard each.
     shares_blocks: bool,
     /// The bins' running sums, for the batch under way.
@@ -57,13 +59,13 @@ struct Shard {
 }
 
 /// Some of the inputs, and what they add to the first layer's scores.
-struct Band {
+pub(super) struct Band {
     range: Range<usize>,
     inputs: Array2<f32>,
     scores: Array2<f32>,
 }
 
-fn top(matrix: &mut Array2<f32>, rows: usize) -> ArrayViewMut2<'_, f32> {
+pub(super) fn top(matrix: &mut Array2<f32>, rows: usize) -> ArrayViewMut2<'_, f32> {
     matrix.slice_axis_mut(Axis(0), (..rows).into())
 }
 
@@ -83,12 +85,7 @@ impl Backprop {
             if shares_blocks { scratch.rows_within(1 << 22).min(256) } else { scratch.block_rows() };
         let block_rows = block_rows.min(batch.div_ceil(shards));
 
-        let mut deltas = scratch.outputs.clone();
-        let mut width = scratch.width;
-        for place in deltas.iter_mut().rev().skip(1) {
-            *place = width..width + place.len();
-            width = place.end;
-        }
+        let plan = Plan::new(network, form, shares_blocks);
         let inputs = scratch.input.end;
         let bands = if shares_blocks && form == Form::Primal && inputs >= 256 && !has_encodings {
             (inputs / 400).next_power_of_two().clamp(2, 32)
@@ -106,13 +103,13 @@ impl Backprop {
             scores: aligned_zeros(block_rows, scratch.outputs[0].len()),
         };
         let shard = |_| Shard {
-            block: aligned_zeros(block_rows, width | PAD),
+            block: aligned_zeros(block_rows, plan.width | PAD),
             bands: (0..inputs).step_by(band_width).take(bands).map(band).collect(),
             gradient: network.trainable().map(Layer::zeros_like).collect(),
             stats: LossStats::default(),
         };
         let shards = (0..shards).map(shard).collect();
-        Self { plan: Plan { form, scratch, deltas, shares_blocks, sums: network.running_sums() }, shards }
+        Self { plan, shards }
     }
 
     /// The batch's tally, and the gradient of its mean cost.
@@ -198,9 +195,19 @@ impl Band {
 }
 
 impl Plan {
+    pub fn new(network: &Network, form: Form, shares_blocks: bool) -> Self {
+        let scratch = Scratch::new(network);
+        let (mut deltas, mut width) = (scratch.outputs.clone(), scratch.width);
+        for place in deltas.iter_mut().rev().skip(1) {
+            *place = width..width + place.len();
+            width = place.end;
+        }
+        Self { form, scratch, deltas, width, shares_blocks, sums: network.running_sums() }
+    }
+
     /// Forwards, then backwards: leaves every `A` and `Δ` in `block`. If there are `bands`, they hold
     /// the first layer's scores for these rows from row `first` on.
-    fn propagate(
+    pub fn propagate(
         &self,
         batch: Batch,
         mut block: ArrayViewMut2<f32>,
@@ -286,7 +293,7 @@ impl Plan {
     }
 
     /// Adds the block's share to one layer's gradient.
-    fn accumulate(
+    pub fn accumulate(
         &self,
         batch: Batch,
         (block, bands): (ArrayView2<f32>, &[Band]),

@@ -12,7 +12,7 @@ pub struct Dropout {
 
 /// A hash whose every output bit depends on every input bit, in operations that vectorise.
 #[inline(always)]
-fn mix(mut bits: u32) -> u32 {
+pub(super) fn mix(mut bits: u32) -> u32 {
     bits = (bits ^ bits >> 16).wrapping_mul(0x7feb_352d);
     (bits ^ bits >> 15).wrapping_mul(0x846c_a68b)
 }

@@ -4,8 +4,21 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
 
 use crate::kernel::{self, Start, aligned_zeros};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Init {
+    Zeros,
+    /// Normal, with He's variance before a ReLU and otherwise Glorot's.
+    Random,
+    /// Weights and hidden biases within ±1/√inputs, which is smaller and generalises better on tables.
+    Uniform,
+}
 
 /// Which way the weights lie in memory. The kernels are vectorised along the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

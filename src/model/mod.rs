@@ -7,6 +7,7 @@ mod activation;
 pub mod backbone;
 pub mod backprop;
 mod bins;
+mod cnn;
 mod dropout;
 mod inputs;
 mod layer;
@@ -19,9 +20,12 @@ mod tests;
 
 pub use activation::Activation;
 pub use bins::{BinnedInput, Bins};
+pub use cnn::{Augment, Augmentation, CnnBackprop, Convolutions};
 pub use dropout::Dropout;
 pub use inputs::{Form, Inputs, consecutive};
-pub use layer::{Layer, Order, Parameter};
+pub use layer::{Init, Layer, Order, Parameter};
 pub use loss::{Label, Loss, LossStats, Prediction, TargetView, probabilities};
 pub use loss_kernel::loss_and_gradient;
-pub use network::{Init, Network, Scratch};
+pub use network::{Network, Scratch};
+
+pub use crate::kernel::cnn::Shape;

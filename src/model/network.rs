@@ -1,5 +1,6 @@
 //! A stack of layers: `a₀ = x`, `aₗ = activation(Wₗ aₗ₋₁ + bₗ)`, and no activation after the last. The
 //! bins of numbers and the words of a text add to the first layer's scores, with weights of their own.
+//! In a cnn, `x` is what the convolutions make of the picture.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,23 +9,12 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rand::RngExt;
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
 
-use super::{Activation, BinnedInput, Bins, Dropout, Inputs, Layer, Loss, Order, Prediction};
+use super::{
+    Activation, BinnedInput, Bins, Convolutions, Dropout, Init, Inputs, Layer, Loss, Order, Prediction,
+};
 use crate::kernel::{self, aligned_zeros, padded};
 use crate::random::{Purpose, generator};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Init {
-    Zeros,
-    /// Normal, with He's variance before a ReLU and otherwise Glorot's.
-    Random,
-    /// Weights and hidden biases within ±1/√inputs, which is smaller and generalises better on tables.
-    Uniform,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Network {
@@ -35,6 +25,8 @@ pub struct Network {
     pub bins: Option<(Arc<Bins>, Layer)>,
     /// With an input for each term.
     pub words: Option<Layer>,
+    /// What a picture goes through before the layers.
+    pub convolutions: Option<Convolutions>,
 }
 
 /// Where each layer's numbers lie in a row of working memory.
@@ -123,6 +115,7 @@ impl Network {
             layers: sizes.windows(2).enumerate().map(make).collect(),
             bins: None,
             words: None,
+            convolutions: None,
         }
     }
 
@@ -134,13 +127,28 @@ impl Network {
         Self { bins, words: (terms > 0).then(|| Layer::zeros(units, terms, order(self.loss, units))), ..self }
     }
 
-    /// Everything that has weights: the layers, then the bins and the words.
+    /// The network with these before its first layer, which must take what they give.
+    #[must_use]
+    pub fn with_convolutions(mut self, convolutions: Convolutions) -> Self {
+        // Passing back through this layer is quicker along its inputs.
+        self.layers[0] = self.layers[0].clone().in_order(Order::ByUnit);
+        Self { convolutions: Some(convolutions), ..self }
+    }
+
+    fn convolutional(&self) -> &[Layer] {
+        self.convolutions.as_ref().map_or(&[], |convolutions| &convolutions.layers)
+    }
+
+    /// Everything that has weights: the layers, then the bins, the words and the convolutions.
     pub fn trainable(&self) -> impl Iterator<Item = &Layer> {
-        self.layers.iter().chain(self.bins.as_ref().map(|(_, weights)| weights)).chain(&self.words)
+        let bins = self.bins.as_ref().map(|(_, weights)| weights);
+        self.layers.iter().chain(bins).chain(&self.words).chain(self.convolutional())
     }
 
     pub fn trainable_mut(&mut self) -> impl Iterator<Item = &mut Layer> {
-        self.layers.iter_mut().chain(self.bins.as_mut().map(|(_, weights)| weights)).chain(&mut self.words)
+        let bins = self.bins.as_mut().map(|(_, weights)| weights);
+        let convolutional = self.convolutions.iter_mut().flat_map(|convolutions| &mut convolutions.layers);
+        self.layers.iter_mut().chain(bins).chain(&mut self.words).chain(convolutional)
     }
 
     /// A name for each of [`Self::trainable`].
@@ -149,6 +157,7 @@ impl Network {
         (0..self.layers.len())
             .map(|index| format!("layers.{index}"))
             .chain(extras.into_iter().flatten().map(String::from))
+            .chain((0..self.convolutional().len()).map(|index| format!("conv.{index}")))
             .collect()
     }
 
@@ -157,6 +166,7 @@ impl Network {
         self.trainable_mut().zip(source.trainable()).for_each(|(layer, source)| layer.clone_from(source));
     }
 
+    /// Of the first dense layer.
     pub fn inputs(&self) -> usize {
         self.layers[0].inputs()
     }
@@ -167,7 +177,8 @@ impl Network {
 
     pub fn parameter_count(&self) -> usize {
         let extras = self.trainable().skip(self.layers.len()).map(|layer| layer.weights().len());
-        self.layers.iter().map(Layer::parameter_count).chain(extras).sum()
+        let filter_biases = self.convolutional().iter().map(Layer::units);
+        self.layers.iter().map(Layer::parameter_count).chain(extras).chain(filter_biases).sum()
     }
 
     /// About how many multiplications one sample takes.
@@ -176,6 +187,10 @@ impl Network {
             + self.words.as_ref().map_or(0, |_| 64);
         self.layers.iter().map(Layer::parameter_count).sum::<usize>()
             + sparse_inputs * padded(self.layers[0].units())
+            + self
+                .convolutions
+                .as_ref()
+                .map_or(0, |convolutions| Convolutions::work_of(&convolutions.shapes()))
     }
 
     /// The network with `first` in place of its first layer, which lies as suits it.
@@ -183,7 +198,13 @@ impl Network {
     pub fn with_first(&self, first: Layer) -> Self {
         let order = order(self.loss, first.units());
         let layers = [first.in_order(order)].into_iter().chain(self.layers[1..].iter().cloned()).collect();
-        Self { layers, bins: self.bins.clone(), words: self.words.clone(), ..*self }
+        Self {
+            layers,
+            bins: self.bins.clone(),
+            words: self.words.clone(),
+            convolutions: self.convolutions.clone(),
+            ..*self
+        }
     }
 
     /// The network of only the `free` inputs, with every other one fixed at its value in `held`, and no words.
@@ -209,6 +230,7 @@ impl Network {
             layers: [own].into_iter().chain(self.layers[1..].iter().cloned()).collect(),
             bins,
             words: None,
+            convolutions: None,
             ..*self
         };
         let scores = |network: &Self, inputs: Vec<f32>| {
@@ -300,6 +322,8 @@ impl Network {
         read: impl Fn(Range<usize>, ArrayViewMut2<f32>) -> T + Sync,
     ) -> Vec<T> {
         let (scratch, sums) = (Scratch::new(self), self.running_sums());
+        let features = self.convolutions.as_ref().map(|convolutions| convolutions.features(inputs));
+        let inputs = features.as_ref().map_or(inputs, |features| features);
         let block_rows = scratch.block_rows().min(rows.len().max(1));
         let run = |memory: &mut Array2<f32>, (index, rows): (usize, &[u32])| {
             let mut block = memory.slice_axis_mut(Axis(0), (..rows.len()).into());

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use super::{Encoder, NumberEncoder, PictureFormat, Scaling, TableSchema};
+use super::{Encoder, Features, NumberEncoder, PictureFormat, Scaling, TableSchema};
+use crate::model::Shape;
 use crate::read::table::{ColumnKind, Template};
 use crate::text::fold;
 
@@ -63,6 +64,14 @@ impl Schema {
 
     pub fn picture_format(&self) -> Option<&PictureFormat> {
         if let Preprocessing::Pictures { format, .. } = &self.preprocessing { Some(format) } else { None }
+    }
+
+    /// The shape of the inputs, if they are a picture's pixels.
+    pub fn pixels(&self) -> Option<Shape> {
+        let format = self.picture_format().filter(|format| format.features == Features::Pixels)?;
+        let [height, width, channels] =
+            [format.height, format.width, format.channels].map(|side| side as usize);
+        Some(Shape { height, width, channels })
     }
 
     /// How many inputs it makes, apart from words.

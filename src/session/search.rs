@@ -58,7 +58,7 @@ impl Search {
             }
         }
         let (fixed, mut next) = (&self.fixed, best.clone());
-        let (is_mlp, has_gradients) = (best.model == ModelKind::Mlp, best.model != ModelKind::Perceptron);
+        let (is_mlp, has_gradients) = (best.model.has_hidden_layers(), best.model != ModelKind::Perceptron);
         let rates = [0.3, 0.5, 2.0, 3.0]
             .map(|factor| significant(best.rate * factor, 1).parse().unwrap_or(best.rate));
         pick(random, fixed.rate.is_none(), &mut next.rate, &rates);

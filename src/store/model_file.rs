@@ -7,9 +7,10 @@ use super::tensors::{Contents, Header, Writer};
 use crate::dataset::{Dataset, Provenance};
 use crate::error::{Result, refuse};
 use crate::files;
-use crate::model::{Bins, Init, Network};
+use crate::kernel::cnn::TAPS;
+use crate::model::{Bins, Init, Network, Shape};
 use crate::schema::{Schema, Target};
-use crate::train::{Change, Settings, State};
+use crate::train::{Change, ModelKind, Settings, State};
 
 /// The metadata that makes a model's file a run's.
 pub(super) const RUN_KEY: &str = "run";
@@ -92,7 +93,15 @@ impl ModelFile {
             file.layer(&format!("layers.{index}"))
                 .is_some_and(|layer| layer.weights().dim() == (pair[1], pair[0]))
         };
-        if !sizes.windows(2).enumerate().all(fits) {
+        let shapes = settings.shapes(&schema);
+        let filters_fit = |(index, pair): (usize, &[Shape])| {
+            file.layer(&format!("conv.{index}"))
+                .is_some_and(|layer| layer.weights().dim() == (pair[1].channels, TAPS * pair[0].channels))
+        };
+        if (settings.model == ModelKind::Cnn) == shapes.is_empty()
+            || !shapes.windows(2).enumerate().all(filters_fit)
+            || !sizes.windows(2).enumerate().all(fits)
+        {
             return Err(mismatch());
         }
         let blank = settings.network(&schema, Init::Zeros).with_encodings(bins, schema.terms());

@@ -79,7 +79,7 @@ fn stall(state: &State, data: &Dataset, error: f64) -> Option<Advice> {
     let guessing = 1.0 - commonest as f64 / data.train.len() as f64;
     let [earlier, .., now] = last_quarter(state.history.train.cost.points()) else { return None };
     let is_flat = state.settings.model == ModelKind::Perceptron || now.value > 0.998 * earlier.value;
-    let is_line = state.settings.model != ModelKind::Mlp && data.features() == 2;
+    let is_line = !state.settings.model.has_hidden_layers() && data.features() == 2;
     match is_flat {
         true if is_line && error > 0.5 * guessing => Some(Advice::NoLine),
         _ if error < 0.75 * guessing || state.settings.balance => None,

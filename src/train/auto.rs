@@ -1,7 +1,7 @@
 //! The `auto` preset: ordinary settings that follow from a table's shape. Whatever the user has chosen
 //! takes their place.
 
-use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Schedule};
+use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Schedule, auto_pictures};
 use crate::dataset::Dataset;
 use crate::model::Init;
 use crate::text::significant;
@@ -29,7 +29,7 @@ pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides
         (rows < FEWEST_TO_VALIDATE, rows >= MANY_SAMPLES, data.is_regression());
     let share = user.validation_share.unwrap_or(if is_small { 0.0 } else { validation_share(data) });
     let user = Overrides { auto: false, validation_share: Some(share), ..user.clone() };
-    let Some(table) = data.schema.table() else { return (user, None) };
+    let Some(table) = data.schema.table() else { return (auto_pictures::preset(user, data), None) };
     let batch = if is_large {
         1024
     } else {

@@ -3,7 +3,7 @@
 use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Settings};
 use crate::dataset::Dataset;
 use crate::ladder::round_down;
-use crate::model::{Activation, Init};
+use crate::model::{Activation, Init, Shape};
 use crate::read::Builtin;
 use crate::schema::Features;
 
@@ -35,6 +35,7 @@ impl Profile {
 pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
     let (profile, samples) = (Profile::of(data), data.train.len());
     let usual = match profile {
+        _ if overrides.is_for_cnn() => ModelKind::Cnn,
         _ if overrides.is_for_mlp() => ModelKind::Mlp,
         Profile::Birds if !overrides.is_for_gradients() => ModelKind::Perceptron,
         Profile::Shapes if data.spec.columns.derived.is_empty() => ModelKind::Mlp,
@@ -43,7 +44,8 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         _ => ModelKind::one_layer(data.schema.task()),
     };
     let model = overrides.model.unwrap_or(usual);
-    let (is_mlp, is_perceptron) = (model == ModelKind::Mlp, model == ModelKind::Perceptron);
+    let (is_mlp, is_perceptron) = (model.has_hidden_layers(), model == ModelKind::Perceptron);
+    let picture = data.schema.pixels().filter(|_| model == ModelKind::Cnn);
     let hidden = overrides.hidden.clone().unwrap_or(Hidden(match (profile, data.spec.builtin()) {
         _ if !is_mlp => vec![],
         (_, Some(Builtin::Spiral)) => vec![24, 24],
@@ -74,6 +76,7 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         _ if is_perceptron => 0.1,
         (Profile::Birds, Optimizer::Sgd) => 0.1,
         (Profile::Classic, Optimizer::Sgd) if is_classic => 0.005,
+        (_, Optimizer::Adam) if model == ModelKind::Cnn => 0.002,
         (_, Optimizer::Adam) => adam_rate(profile, data, is_mlp, updates_a_pass),
         (_, Optimizer::Sgd) => descent_rate(data, updates_a_pass),
         (_, Optimizer::Momentum) => round_down(descent_rate(data, updates_a_pass) / 5.0),
@@ -85,6 +88,7 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         Profile::Birds => 50,
         _ if is_classic => 2000,
         _ if is_perceptron => (1_000_000 / samples).clamp(5, 50) as u64,
+        _ if model == ModelKind::Cnn => passes_for(2500, 5, 20),
         Profile::Shapes => 100,
         Profile::Table => passes_for(2000, 2, if updates_a_pass == 1 { 200 } else { 50 }),
         _ => passes_for(5000, 5, if updates_a_pass == 1 { 200 } else { 50 }),
@@ -115,7 +119,16 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         average: overrides.average.unwrap_or(0.0),
         validation_share: overrides.validation_share.unwrap_or(0.0),
         patience: overrides.patience.unwrap_or(0),
+        conv: overrides.conv.clone().or(picture.map(filters)).unwrap_or_default(),
+        augment: overrides.augment.unwrap_or_default(),
     }
+}
+
+/// Enough layers to pool the picture down to about 8×8, with more filters as the maps shrink.
+pub fn filters(picture: Shape) -> Hidden {
+    let side = picture.height.min(picture.width);
+    let layers = (1..).find(|layers| side >> layers <= 8).unwrap_or(1).max(if side >= 8 { 2 } else { 1 });
+    Hidden((0..layers).map(|layer| 16 << layer.min(2)).collect())
 }
 
 /// Adam moves every weight by about the rate, so the more inputs there are the lower it must be.

@@ -35,6 +35,7 @@ pub fn choose(settings: &Settings, training: &TrainingData) -> Form {
     // Unscaled numbers may be large, and 32 bits would lose their differences in `K`.
     let suits = settings.optimizer != Optimizer::Adam
         && data.scale != Scale::None
+        && settings.conv.0.is_empty()
         && features >= 256
         && (settings.bins, data.schema.terms()) == (0, 0)
         && settings.validation_share + settings.average == 0.0;
@@ -130,7 +131,8 @@ impl DualForm {
         let mut layer = std::mem::replace(&mut network.layers[0], weights);
         layer.bias_mut().swap_with_slice(network.layers[0].bias_mut());
         let initial = (init != Init::Zeros).then(|| {
-            let mut alone = Network { layers: vec![layer], bins: None, words: None, ..*network };
+            let mut alone =
+                Network { layers: vec![layer], bins: None, words: None, convolutions: None, ..*network };
             let scores = [&data.train, &data.test].map(|part| {
                 let scores = alone.map_scores(&*data.samples, part, <[f32]>::to_vec).concat();
                 Array2::from_shape_vec((part.len(), units), scores).expect("a score for each unit")

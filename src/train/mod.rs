@@ -4,11 +4,13 @@
 
 mod advice;
 mod auto;
+mod auto_pictures;
 mod binning;
 mod change;
 mod checkpoints;
 mod defaults;
 mod dual;
+mod gradient;
 mod history;
 mod metrics;
 mod optimizer;

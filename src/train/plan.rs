@@ -1,10 +1,10 @@
 //! From a user's overrides to complete, checked settings.
 
-use super::{ModelKind, Overrides, Settings, auto, defaults};
+use super::{ModelKind, Overrides, Settings, auto, auto_pictures, defaults};
 use crate::dataset::Dataset;
 use crate::error::{Remedy, Result, Setting, refuse};
 use crate::memory;
-use crate::model::Init;
+use crate::model::{CnnBackprop, Convolutions, Init};
 use crate::schema::Task;
 use crate::text::counted;
 
@@ -20,16 +20,36 @@ impl Overrides {
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
         self.check()?;
         let is_own_table = data.schema.table().is_some() && data.spec.builtin().is_none();
-        let names_a_model = self.model.is_some() || self.hidden.is_some() || self.activation.is_some();
-        let (overrides, challenger) = if self.auto || (is_own_table && !names_a_model) {
-            auto::presets(self, data)
-        } else {
-            (self.clone(), None)
-        };
+        let names_a_model =
+            self.model.is_some() || self.hidden.is_some() || self.activation.is_some() || self.conv.is_some();
+        let is_default = (is_own_table || auto_pictures::is_default(data)) && !names_a_model;
+        self.check_convolutions(data)?;
+        let (overrides, challenger) =
+            if self.auto || is_default { auto::presets(self, data) } else { (self.clone(), None) };
         Ok(Plan {
             settings: complete(&overrides, data)?,
             challenger: challenger.map(|challenger| complete(&challenger, data)).transpose()?,
         })
+    }
+
+    /// Refuses a cnn that this data cannot feed.
+    pub fn check_convolutions(&self, data: &Dataset) -> Result<()> {
+        let (name, layers) = (&data.name, self.conv.as_ref().map_or(1, |conv| conv.0.len()));
+        match (data.schema.pixels(), data.schema.picture_format()) {
+            _ if !self.is_for_cnn() => Ok(()),
+            (_, None) => refuse!(Remedy::NoCnn => "a cnn reads pictures, and {name} is a table"),
+            (None, Some(format)) => {
+                refuse!(Remedy::UsePixels => "a cnn reads pixels, and {name} is read as {format}")
+            }
+            (Some(picture), _) if layers > Convolutions::most_layers(picture) => refuse!(
+                Remedy::FewerConvolutions(Convolutions::most_layers(picture)) =>
+                "each convolutional layer halves the picture, and {}×{} pixels are too few for {}",
+                picture.width,
+                picture.height,
+                counted(layers, "layer")
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The settings of the plan's first run.
@@ -52,8 +72,9 @@ fn complete(overrides: &Overrides, data: &Dataset) -> Result<Settings> {
         }
         _ => {}
     }
-    if settings.model == ModelKind::Mlp && settings.init == Init::Zeros {
-        refuse!(Remedy::LeaveOut(Setting::Init) => "an mlp cannot learn from zeros, since its hidden units would all stay alike");
+    if settings.model.has_hidden_layers() && settings.init == Init::Zeros {
+        let model = if settings.model == ModelKind::Cnn { "a cnn" } else { "an mlp" };
+        refuse!(Remedy::LeaveOut(Setting::Init) => "{model} cannot learn from zeros, since its hidden units would all stay alike");
     }
     if settings.bins > 0 && data.schema.table().is_none() {
         refuse!(Remedy::LeaveOut(Setting::Bins) => "{name} holds pictures");
@@ -62,12 +83,20 @@ fn complete(overrides: &Overrides, data: &Dataset) -> Result<Settings> {
     let binned =
         data.schema.table().filter(|_| settings.bins > 0).map_or(0, |table| table.numeric_inputs().len());
     sizes[0] += data.schema.terms() + binned * (settings.bins + 1) * crate::kernel::PAD.div_ceil(sizes[1]);
-    let weights: usize = sizes.windows(2).map(|pair| pair[0] * pair[1]).sum();
+    let shapes = settings.shapes(&data.schema);
+    let filters =
+        shapes.windows(2).map(|pair| crate::kernel::cnn::TAPS * pair[0].channels * pair[1].channels);
+    let weights: usize = sizes.windows(2).map(|pair| pair[0] * pair[1]).chain(filters).sum();
     // The weights, their gradient, the last good ones, and a copy to show or save.
     let mut copies = 4 + settings.optimizer.moments() as u64;
     // These copies are also saved with the run, which takes as much again.
     copies += 2 * (u64::from(settings.average > 0.0) + u64::from(settings.validation_share > 0.0));
     let what = format!("a model of {}", counted(weights, "weight"));
-    memory::require(&what, 4 * copies * weights as u64, |_| Some(Remedy::SmallerModel))?;
+    let (maps, remedy) = if shapes.is_empty() {
+        (0, Remedy::SmallerModel)
+    } else {
+        (CnnBackprop::bytes(&shapes, settings.batch.size(data.train.len())), Remedy::SmallerCnn)
+    };
+    memory::require(&what, 4 * copies * weights as u64 + maps as u64, |_| Some(remedy.clone()))?;
     Ok(settings)
 }

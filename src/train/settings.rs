@@ -8,7 +8,7 @@ use strum::{Display, EnumString, VariantArray};
 
 use super::Optimizer;
 use crate::error::{Remedy, Result, refuse};
-use crate::model::{Activation, Init, Loss, Network};
+use crate::model::{Activation, Augment, Convolutions, Init, Loss, Network, Shape};
 use crate::schema::{Schema, Target, Task};
 use crate::text::grouped;
 
@@ -24,6 +24,7 @@ pub enum ModelKind {
     Perceptron,
     Logistic,
     Mlp,
+    Cnn,
     Linear,
 }
 
@@ -33,8 +34,19 @@ impl ModelKind {
         match self {
             Self::Perceptron | Self::Logistic => Some(Task::Classify),
             Self::Linear => Some(Task::Regress),
-            Self::Mlp => None,
+            Self::Mlp | Self::Cnn => None,
         }
+    }
+
+    pub fn has_hidden_layers(self) -> bool {
+        matches!(self, Self::Mlp | Self::Cnn)
+    }
+
+    /// Whether it can do this task, from these inputs.
+    pub fn suits(self, schema: &Schema) -> bool {
+        self.task().is_none_or(|task| task == schema.task())
+            && (self != Self::Cnn
+                || schema.pixels().is_some_and(|shape| Convolutions::most_layers(shape) > 0))
     }
 
     pub fn one_layer(task: Task) -> Self {
@@ -42,11 +54,12 @@ impl ModelKind {
     }
 
     #[must_use]
-    pub fn next(self, task: Task) -> Self {
+    pub fn next(self, schema: &Schema) -> Self {
         match self {
             Self::Logistic => Self::Perceptron,
             Self::Perceptron | Self::Linear => Self::Mlp,
-            Self::Mlp => Self::one_layer(task),
+            Self::Mlp if Self::Cnn.suits(schema) => Self::Cnn,
+            Self::Mlp | Self::Cnn => Self::one_layer(schema.task()),
         }
     }
 }
@@ -114,7 +127,7 @@ impl fmt::Display for BatchSize {
     }
 }
 
-/// The units of each hidden layer.
+/// The units of each hidden layer, or the filters of each convolutional one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hidden(pub Vec<usize>);
 
@@ -145,6 +158,8 @@ pub struct Overrides {
     /// Whether `auto` was asked for by name. For a user's own table it is the default anyway.
     pub auto: bool,
     pub model: Option<ModelKind>,
+    pub conv: Option<Hidden>,
+    pub augment: Option<Augment>,
     pub hidden: Option<Hidden>,
     pub activation: Option<Activation>,
     pub optimizer: Option<Optimizer>,
@@ -200,9 +215,19 @@ pub struct Settings {
     /// The run ends after this many iterations without a better one. With 0 it never ends early.
     #[serde(default)]
     pub patience: u64,
+    /// Empty unless the model is a cnn.
+    #[serde(default)]
+    pub conv: Hidden,
+    #[serde(default)]
+    pub augment: Augment,
 }
 
 impl Overrides {
+    /// Whether they name a cnn, or something that only a cnn has.
+    pub fn is_for_cnn(&self) -> bool {
+        self.model == Some(ModelKind::Cnn) || self.conv.is_some() || self.augment.is_some_and(Augment::is_on)
+    }
+
     pub(super) fn is_for_mlp(&self) -> bool {
         self.hidden.is_some()
             || self.activation.is_some()
@@ -261,7 +286,10 @@ impl Overrides {
             Some(ModelKind::Perceptron) if self.is_for_gradients() => {
                 refuse!(Remedy::UseLogistic => "the perceptron has no optimiser, batch, L2, schedule, decay, bins or average")
             }
-            Some(model) if model != ModelKind::Mlp && self.is_for_mlp() => {
+            Some(model) if model != ModelKind::Cnn && self.is_for_cnn() => {
+                refuse!(Remedy::UseCnn => "the {model} model has no convolutions or augmentation")
+            }
+            Some(model) if !model.has_hidden_layers() && self.is_for_mlp() => {
                 refuse!(Remedy::UseMlp => "a {model} model has no hidden layers, activation or dropout")
             }
             _ => Ok(()),
@@ -272,13 +300,15 @@ impl Overrides {
 /// The overrides that give exactly these settings.
 impl From<&Settings> for Overrides {
     fn from(settings: &Settings) -> Self {
-        let (is_mlp, has_gradients) =
-            (settings.model == ModelKind::Mlp, settings.model != ModelKind::Perceptron);
+        let (is_deep, is_cnn) = (settings.model.has_hidden_layers(), settings.model == ModelKind::Cnn);
+        let has_gradients = settings.model != ModelKind::Perceptron;
         Self {
             auto: false,
             model: Some(settings.model),
-            hidden: is_mlp.then(|| settings.hidden.clone()),
-            activation: is_mlp.then_some(settings.activation),
+            conv: is_cnn.then(|| settings.conv.clone()),
+            augment: is_cnn.then_some(settings.augment),
+            hidden: is_deep.then(|| settings.hidden.clone()),
+            activation: is_deep.then_some(settings.activation),
             optimizer: has_gradients.then_some(settings.optimizer),
             batch: has_gradients.then_some(settings.batch),
             l2: has_gradients.then_some(settings.l2),
@@ -287,7 +317,7 @@ impl From<&Settings> for Overrides {
             init: Some(settings.init),
             shuffle: Some(settings.shuffle),
             schedule: has_gradients.then_some(settings.schedule),
-            dropout: is_mlp.then_some(settings.dropout),
+            dropout: is_deep.then_some(settings.dropout),
             weight_decay: has_gradients.then_some(settings.weight_decay),
             bins: has_gradients.then_some(settings.bins),
             average: has_gradients.then_some(settings.average),
@@ -305,9 +335,16 @@ impl Settings {
         Overrides { model: Some(model), seed: self.seed, balance: self.balance, ..Overrides::default() }
     }
 
-    /// From the inputs to the output units.
+    /// For a cnn, the shape of the picture and of each convolutional layer's output. Otherwise empty.
+    pub fn shapes(&self, schema: &Schema) -> Vec<Shape> {
+        let picture = schema.pixels().filter(|_| !self.conv.0.is_empty());
+        picture.map(|picture| Convolutions::shapes_of(picture, &self.conv.0)).unwrap_or_default()
+    }
+
+    /// Of the dense layers, from their inputs to the output units.
     pub fn sizes(&self, schema: &Schema) -> Vec<usize> {
-        [&[schema.features()], &self.hidden.0[..], &[schema.output_units()]].concat()
+        let inputs = self.shapes(schema).last().map_or(schema.features(), |shape| shape.size());
+        [&[inputs], &self.hidden.0[..], &[schema.output_units()]].concat()
     }
 
     pub fn loss(&self, schema: &Schema) -> Loss {
@@ -320,6 +357,12 @@ impl Settings {
 
     /// The layers of these settings, without bins or words.
     pub fn network(&self, schema: &Schema, init: Init) -> Network {
-        Network::new(self.loss(schema), self.activation, &self.sizes(schema), init, self.seed)
+        let dense = Network::new(self.loss(schema), self.activation, &self.sizes(schema), init, self.seed);
+        match self.shapes(schema).first() {
+            Some(&picture) => {
+                dense.with_convolutions(Convolutions::new(picture, &self.conv.0, init, self.seed))
+            }
+            None => dense,
+        }
     }
 }

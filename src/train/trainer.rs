@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::dual::{self, DualForm};
+use super::gradient::{self, Gradient};
 use super::optimizer::{self, OptimizerStep};
 use super::{
     Best, Change, History, Hyperparameter, ModelKind, Outcome, Position, Schedule, Settings, State,
     TrainingData, Weights, binning, metrics,
 };
 use crate::error::{Result, refuse};
-use crate::model::backprop::{Backprop, Batch};
+use crate::model::backprop::Batch;
 use crate::model::perceptron::{Perceptron, PerceptronBatch};
-use crate::model::{Bins, Dropout, Form, Inputs, Layer, LossStats, Network, TargetView};
+use crate::model::{Bins, Form, Inputs, Layer, LossStats, Network, TargetView};
 use crate::random::{Purpose, generator};
 
 /// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
@@ -28,7 +28,7 @@ pub enum StepSize {
 
 enum Rule {
     Perceptron(Perceptron),
-    Gradient(Backprop),
+    Gradient(Gradient),
 }
 
 pub struct Trainer {
@@ -63,7 +63,7 @@ impl Trainer {
         let dual = (form == Form::Dual).then(|| DualForm::enter(training, &mut network, settings.init));
         let rule = match settings.model {
             ModelKind::Perceptron => Rule::Perceptron(Perceptron::new(&network.layers[0], form)),
-            _ => Rule::Gradient(Backprop::new(&network, form, settings.batch.size(samples))),
+            _ => Rule::Gradient(Gradient::new(&network, form, settings.batch.size(samples))),
         };
         let weight = |count: usize| {
             if settings.balance {
@@ -297,13 +297,9 @@ impl Trainer {
             }
             (Rule::Gradient(rule), targets) => {
                 let (settings, rows) = (&state.settings, &rest[..batch_size.min(rest.len())]);
-                let key = if settings.dropout > 0.0 {
-                    generator(settings.seed, Purpose::Dropout, at.iteration).next_u32()
-                } else {
-                    0
-                };
-                let dropout = Dropout { rate: settings.dropout as f32, key };
-                let (stats, gradient) = rule.gradient(Batch { network, inputs, rows, targets, dropout });
+                let dropout = gradient::dropout(settings, at.iteration);
+                let batch = Batch { network, inputs, rows, targets, dropout };
+                let (stats, gradient) = rule.of(batch, settings, at.iteration);
                 state.pass += stats;
                 if at.sample == 0 && stats.cost.is_finite() {
                     self.last_good.copy_weights(network);

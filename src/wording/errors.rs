@@ -39,6 +39,13 @@ fn remedy(remedy: &Remedy) -> String {
         Remedy::Regress => "give --model linear or --model mlp, or leave the model out",
         Remedy::UseLogistic => "leave those out, or give --model logistic",
         Remedy::UseMlp => "leave those out, or give --model mlp",
+        Remedy::UseCnn => "leave those out, or give --model cnn",
+        Remedy::NoCnn | Remedy::FewerConvolutions(0) => "give --model mlp, without --conv or --augment",
+        Remedy::UsePixels => "give --features pixels, or another model",
+        Remedy::FewerConvolutions(most) => {
+            return format!("give --conv at most {}, or a larger --size", counted(*most, "number"));
+        }
+        Remedy::SmallerCnn => "give a smaller --conv, --hidden or --size",
         Remedy::SmallerModel => "give a smaller --hidden, or fewer inputs",
         Remedy::FewerPixels { size, per_class } => {
             let fixes = [

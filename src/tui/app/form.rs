@@ -85,9 +85,8 @@ impl Form {
         };
         let mut fields: Vec<Field> = SETTINGS.iter().filter(applies).map(of_setting).chain(of_data).collect();
         let suits = |name: &String| {
-            name.parse().map_or(schema.table().is_some(), |model: ModelKind| {
-                model.task().is_none_or(|task| task == schema.task())
-            })
+            let has_preset = schema.table().is_some() || ModelKind::Cnn.suits(schema);
+            name.parse().map_or(has_preset, |model: ModelKind| model.suits(schema))
         };
         fields[0].options.retain(suits);
         let mut form = Self { fields, selected: 0, error: None, settings, data };

@@ -5,7 +5,7 @@ use perceptui::ladder;
 use perceptui::schema::Features;
 use perceptui::session::Command;
 use perceptui::text::exact;
-use perceptui::train::{Hyperparameter, Overrides};
+use perceptui::train::{Hyperparameter, ModelKind, Overrides};
 
 use super::effect::{Effect, notify};
 use super::{Experiment, Form, Popup, Prompt};
@@ -25,7 +25,7 @@ pub fn press(experiment: &mut Experiment, action: RunAction, view: View) -> Effe
             other => other,
         },
         RunAction::NextModel => {
-            start(experiment, settings.usual_for(settings.model.next(data.schema.task())), &data.spec)
+            start(experiment, settings.usual_for(settings.model.next(&data.schema)), &data.spec)
         }
         RunAction::Rate(up) if has_edits && !live.is_learning() => start(
             experiment,
@@ -45,7 +45,13 @@ pub fn press(experiment: &mut Experiment, action: RunAction, view: View) -> Effe
         }
         RunAction::Pretrained => {
             let features = if data.is_raw_photos() { Features::Mobilenet } else { Features::Pixels };
-            start(experiment, settings.usual_for(settings.model), &data.spec.with_features(features))
+            // A cnn reads only pixels.
+            let model = if settings.model == ModelKind::Cnn {
+                ModelKind::one_layer(data.schema.task())
+            } else {
+                settings.model
+            };
+            start(experiment, settings.usual_for(model), &data.spec.with_features(features))
         }
         RunAction::Write => {
             if view == View::Runs {

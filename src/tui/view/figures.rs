@@ -16,6 +16,7 @@ fn recipe(settings: &Settings, l2: f64) -> String {
         return format!("Rosenblatt's rule, {}", if settings.shuffle { "shuffled" } else { "in order" });
     }
     let parts = [
+        (settings.model == ModelKind::Cnn).then(|| format!("conv {}", settings.conv)),
         (settings.model == ModelKind::Mlp).then(|| format!("{} {}", settings.hidden, settings.activation)),
         Some(format!("{} · batch {}", settings.optimizer, settings.batch)),
         (l2 > 0.0).then(|| format!("L2 {}", exact(l2))),

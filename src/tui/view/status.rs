@@ -51,7 +51,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
 
 fn advise(advice: Advice, experiment: &Experiment) -> String {
     let (data, model) = (&experiment.evaluation.data, experiment.evaluation.model);
-    let to_mlp = if model.next(data.schema.task()) == ModelKind::Mlp { "press m" } else { "press m twice" };
+    let to_mlp = if model.next(&data.schema) == ModelKind::Mlp { "press m" } else { "press m twice" };
     match advice {
         Advice::Memorised | Advice::Overfits if data.is_raw_photos() => {
             "Overfitting to pixels: try pretrained features (press F).".into()
@@ -59,10 +59,13 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
         Advice::Memorised | Advice::Overfits if model == ModelKind::Perceptron => {
             "Overfitting: try a logistic model with L2 (press o for settings).".into()
         }
+        Advice::Memorised | Advice::Overfits if model == ModelKind::Cnn => {
+            "Overfitting: try augmentation or more dropout (press o for settings).".into()
+        }
         Advice::Memorised | Advice::Overfits => "Overfitting: try a higher L2 (press o for settings).".into(),
         Advice::Swings => "The cost swings: try a lower rate (press -).".into(),
         Advice::NoLine => format!("No line separates these classes: try a hidden layer ({to_mlp})."),
-        Advice::Stalled if model == ModelKind::Mlp => {
+        Advice::Stalled if model.has_hidden_layers() => {
             "Learning has stalled: sweep the rate (press S) or add hidden units (press o).".into()
         }
         Advice::Stalled => format!("Learning has stalled: try a hidden layer ({to_mlp})."),
