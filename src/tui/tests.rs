@@ -21,6 +21,8 @@ use super::event::{Event, Events};
 use super::theme::{Depth, Theme};
 use super::{Images, Options, RunRequest, Start, view};
 
+mod cnn;
+
 struct Driver {
     app: App,
     events: Receiver<Event>,

@@ -4,6 +4,7 @@
 
 mod apply;
 mod auto;
+mod cnn;
 mod commands;
 mod downloads;
 mod files;

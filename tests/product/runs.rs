@@ -37,6 +37,7 @@ fn interrupted_and_resumed_equals_never_interrupted() {
         (Signal::INT, "p.csv --label sex --hidden 20 --batch 7 --change 2:lr=0.001"),
         (Signal::TERM, "p.csv --label sex --model perceptron"),
         (Signal::HUP, "photos --hidden 3 --optimizer momentum --batch 5"),
+        (Signal::INT, "photos --size 12 --conv 4,5 --hidden 6 --augment flip,shift --dropout 0.1 --batch 5"),
     ];
     for (signal, flags) in runs {
         let stopped =

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use perceptui::dataset::Dataset;
+use perceptui::model::Convolutions;
 use perceptui::store::ModelFile;
 use perceptui::store::labelling::Labelling;
 
+use super::cnn_layout::CnnLayout;
 use super::dashboard::Dashboard;
 use super::effect::Effect;
 use super::network::NetworkView;
@@ -78,13 +80,26 @@ impl Experiment {
         geometry::network(screen.area, &self.evaluation, self.dashboard.projection.is_some())
     }
 
+    /// A cnn's newest filters, which may be newer than the evaluation.
+    pub fn convolutions(&self) -> Option<&Convolutions> {
+        let newest = self.live.as_ref().and_then(|live| live.snapshot.convolutions.as_deref());
+        newest.or(self.evaluation.network.convolutions.as_ref())
+    }
+
+    fn network_pages(&self, screen: &Screen) -> usize {
+        self.convolutions().map_or_else(
+            || self.network_layout(screen).pages(),
+            |convolutions| CnnLayout::new(geometry::bands(screen.area)[1], convolutions).pages(),
+        )
+    }
+
     /// Hands a key to the view that it is for.
     pub(super) fn press(&mut self, action: Action, view: View, screen: &Screen) -> Effect {
         match (view, &mut self.live) {
             (View::Review, live) => {
                 review_keys::press(&mut self.review, action, &self.evaluation, screen, live.is_some())
             }
-            (View::Network, _) => self.network.press(action, self.network_layout(screen).pages()),
+            (View::Network, _) => self.network.press(action, self.network_pages(screen)),
             (View::Dashboard, Some(live)) => self.dashboard.press(action, live),
             (View::Runs, Some(live)) => self.runs.press(action, live),
             (_, None) => Effect::GoHome,

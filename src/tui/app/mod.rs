@@ -1,6 +1,7 @@
 //! The screen's state, and how keys and news change it. Nothing here draws. Each view has its own state
 //! and handles its own keys, and gives the app an [`effect::Effect`] for the rest.
 
+pub mod cnn_layout;
 mod dashboard;
 mod edits;
 mod effect;

@@ -93,6 +93,11 @@ impl Review {
         if self.shows_training { &data.train } else { &data.test }
     }
 
+    /// The sample under the cursor, or the first while there is none.
+    pub fn chosen(&self, data: &Dataset) -> u32 {
+        self.samples(data)[self.order.get(self.cursor).map_or(0, |&place| place as usize)]
+    }
+
     /// If the training set is on show, has it judged by models that did not see each sample.
     pub(super) fn start_judging(&mut self, data: &Arc<Dataset>, events: &Events, threads: usize) {
         if self.shows_training && self.out_of_fold.is_none() && self.judging.is_none() {

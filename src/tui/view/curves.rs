@@ -65,6 +65,8 @@ pub struct MetricSeries<'a> {
     curves: [&'a [Point]; 2],
     /// The same of the run that this one took over from.
     earlier: [&'a [Point]; 2],
+    /// How the training curve goes on in the iteration under way.
+    trail: Vec<(f64, f32)>,
     /// The newest values, or those at the cursor.
     values: [String; 2],
     detail: Option<String>,
@@ -83,9 +85,13 @@ impl<'a> MetricSeries<'a> {
         let both = |state: &'a State| {
             [&state.history.train, held_out(state, is_validated).1].map(|curves| measure.of(curves))
         };
-        let of_stats = |stats: perceptui::model::LossStats| {
-            measure.format(if measure == Measure::Cost { stats.mean_cost() } else { loss.error(stats) })
+        let value = |stats: perceptui::model::LossStats| {
+            if measure == Measure::Cost { stats.mean_cost() } else { loss.error(stats) }
         };
+        let of_stats = |stats| measure.format(value(stats));
+        let trail: Vec<_> = snapshot.trail.iter().map(|&(at, stats)| (at, value(stats) as f32)).collect();
+        let in_range: Vec<Point> = trail.iter().map(|&(_, value)| (0, value, value, value).into()).collect();
+        let newest = snapshot.trail.last().map(|&(_, stats)| stats).or(state.last_pass);
         // Costs under different rules are not on one scale.
         let parent = snapshot.runs.iter().find(|other| {
             Some(other.number) == run.parent && other.state.settings.model == state.settings.model
@@ -96,7 +102,7 @@ impl<'a> MetricSeries<'a> {
         );
         let pass = snapshot
             .cursor
-            .map_or(state.last_pass, |cursor| cursor.pass.filter(|_| cursor.reached == cursor.iteration));
+            .map_or(newest, |cursor| cursor.pass.filter(|_| cursor.reached == cursor.iteration));
         let test = match snapshot.evaluation.held_out.filter(|_| !snapshot.is_working) {
             Some(stats) => Some(of_stats(stats)),
             None if snapshot.cursor.is_some() => None,
@@ -108,7 +114,7 @@ impl<'a> MetricSeries<'a> {
             values: [pass.map(of_stats), test].map(|value| value.unwrap_or("–".into())),
             detail: pass.filter(|_| measure == Measure::Error).map(|pass| counted(pass.mistakes, "mistake")),
             held_out: (is_validated || !run.data.test.is_empty()).then_some(held_out(state, is_validated).0),
-            range: measure.range(app, &[curves, earlier].concat()),
+            range: measure.range(app, &[curves[0], curves[1], earlier[0], earlier[1], &in_range]),
             time_axis: TimeAxis {
                 iterations: controls.iterations,
                 changes: reached.map(|change| change.at.elapsed(samples)).collect(),
@@ -116,6 +122,7 @@ impl<'a> MetricSeries<'a> {
                 best: state.best.map(|best| best.iteration),
             },
             theme: app.screen.theme,
+            trail,
             curves,
             earlier,
         }
@@ -158,7 +165,8 @@ impl<'a> MetricSeries<'a> {
         let time_axes = [&TimeAxis { best: None, ..self.time_axis.clone() }, &self.time_axis];
         for (part, style) in [theme.train(), theme.test()].into_iter().enumerate() {
             let (points, earlier) = (self.curves[part], self.earlier[part]);
-            Sparkline { points, earlier, range: self.range, time_axis: time_axes[part], style, theme }
+            let trail = if part == 0 { &self.trail[..] } else { &[] };
+            Sparkline { points, trail, earlier, range: self.range, time_axis: time_axes[part], style, theme }
                 .render(strips[part], buffer);
         }
     }
@@ -177,11 +185,12 @@ impl<'a> MetricSeries<'a> {
         )
         .title(caption(legend).right_aligned());
         let curves = [
-            (self.earlier[0], theme.faint(), false),
-            (self.curves[1], theme.test(), true),
-            (self.curves[0], theme.train(), false),
+            (self.earlier[0], &[][..], theme.faint(), false),
+            (self.curves[1], &[], theme.test(), true),
+            (self.curves[0], &self.trail, theme.train(), false),
         ];
-        let curves = curves.map(|(points, style, is_dotted)| Curve { points, style, is_dotted }).into();
+        let curves =
+            curves.map(|(points, trail, style, is_dotted)| Curve { points, trail, style, is_dotted }).into();
         Chart { curves, range: self.range, time_axis: &self.time_axis, theme }
             .render(block.inner(area), buffer);
         block.render(area, buffer);

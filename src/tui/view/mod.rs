@@ -1,6 +1,7 @@
 //! Drawing, which only reads the app. One file a screen.
 
 mod chrome;
+mod cnn;
 mod curves;
 mod dashboard;
 mod figures;

@@ -2,7 +2,7 @@
 
 use image::RgbImage;
 use perceptui::dataset::Dataset;
-use perceptui::model::{Layer, Loss};
+use perceptui::model::{Layer, Loss, Network};
 use perceptui::schema::TableSchema;
 use perceptui::text::{counted, grouped, significant};
 use ratatui::buffer::Buffer;
@@ -36,6 +36,9 @@ fn unit_name(Evaluation { network, data, .. }: &Evaluation, (layer, unit): (usiz
 
 pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) {
     let (theme, evaluation) = (app.screen.theme, &*experiment.evaluation);
+    if let Some(convolutions) = experiment.convolutions() {
+        return super::cnn::draw(app, experiment, convolutions, output_name(&evaluation.network), buffer);
+    }
     let NetworkLayout { unit_view, diagram, side, panel: main, grid, units } =
         experiment.network_layout(&app.screen);
     let size = caption(Line::styled(counted(evaluation.network.parameter_count(), "weight"), theme.muted()))
@@ -113,14 +116,19 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     }
 }
 
-fn layers(Evaluation { network, data, .. }: &Evaluation, theme: Theme) -> Line<'static> {
-    let last = match (network.loss, network.outputs()) {
+/// What turns the last layer's scores into an answer.
+fn output_name(network: &Network) -> &'static str {
+    match (network.loss, network.outputs()) {
         (Loss::SquaredError { .. }, _) => "linear",
         (Loss::Perceptron, 1) => "step",
         (Loss::Perceptron, _) => "argmax",
         (_, 1) => "sigmoid",
         _ => "softmax",
-    };
+    }
+}
+
+fn layers(Evaluation { network, data, .. }: &Evaluation, theme: Theme) -> Line<'static> {
+    let last = output_name(network);
     let mut line =
         Line::from_iter([Span::styled(grouped(data.features()), theme.accent()), Span::raw(" inputs")]);
     line.extend(

@@ -75,6 +75,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
         let order = (0..runs.len()).filter(|&place| place != marked).chain([marked]);
         let curves = order
             .map(|place| Curve {
+                trail: &[],
                 points: points(place),
                 style: if place == marked {
                     Style::new().bold()

@@ -1,6 +1,6 @@
 //! The arithmetic of one update, in a few lines.
 
-use perceptui::model::{Label, Loss};
+use perceptui::model::{Label, Layer, Loss, Network};
 use perceptui::session::Update;
 use perceptui::text::{exact, significant};
 use ratatui::text::{Line, Span};
@@ -16,6 +16,18 @@ fn without_unit(name: &str) -> &str {
     name.split_once(" (").map_or(name, |(bare, _)| bare)
 }
 
+fn first_layer(network: &Network) -> &Layer {
+    network.convolutions.as_ref().map_or(&network.layers[0], |convolutions| &convolutions.layers[0])
+}
+
+/// Where each weight of a first filter lies.
+fn tap_names(channels: usize) -> Vec<String> {
+    let colours: &[&str] = if channels == 1 { &["w"] } else { &["red", "green", "blue"] };
+    let of_tap =
+        |tap: usize| colours.iter().map(move |colour| format!("{colour} {},{}", tap / 3 + 1, tap % 3 + 1));
+    (0..9).flat_map(of_tap).collect()
+}
+
 /// The panel's title and its lines.
 pub fn lines(
     theme: Theme,
@@ -25,7 +37,7 @@ pub fn lines(
     width: usize,
 ) -> (String, Vec<Line<'static>>) {
     let (data, Update { number, samples, before, after }) = (&experiment.evaluation.data, update);
-    let (old, new) = (&before.layers[0], &after.layers[0]);
+    let (old, new) = (first_layer(before), first_layer(after));
     let figure = |value: f32| significant(value.into(), 3);
     let margin = width.saturating_sub(21).clamp(9, 14);
     let row = |name: &str, text: String| {
@@ -69,17 +81,21 @@ pub fn lines(
             if optimizer.moments() == 0 { "mean gradient".into() } else { format!("{optimizer}'s step") }
         ),
     };
-    let names = input_names(data);
+    // A filter's weight meets every pixel, so it has no one input to show.
+    let (names, unit_noun, x) = match &before.convolutions {
+        Some(convolutions) => (tap_names(convolutions.picture.channels), "filter", data.samples.name(sample)),
+        None => {
+            let values: Vec<_> = shown.iter().map(|&input| figure(inputs[input])).collect();
+            (input_names(data), "unit", values.join(", "))
+        }
+    };
     // With as many digits as it takes to see the step.
     let change = |from: f32, to: f32| {
         let pair = |digits| [from, to].map(|value| significant(value.into(), digits));
         (3..=6).map(pair).find(|[from, to]| from != to).unwrap_or_else(|| pair(3)).join(" → ")
     };
     let mut lines = vec![
-        row(
-            if samples.len() == 1 { "x" } else { "hardest x" },
-            shown.iter().map(|&input| figure(inputs[input])).collect::<Vec<_>>().join(", "),
-        ),
+        row(if samples.len() == 1 { "x" } else { "hardest x" }, x),
         row("score", figure(scores[class.min(scores.len() - 1)])),
         row(
             "predicted",
@@ -94,7 +110,7 @@ pub fn lines(
     }));
     lines.push(row("bias", change(old.bias()[unit], new.bias()[unit])));
     let batch = (samples.len() > 1).then(|| format!(" · {} rows", samples.len()));
-    let which = (old.units() > 1).then(|| format!(" · unit {}", unit + 1));
+    let which = (old.units() > 1).then(|| format!(" · {unit_noun} {}", unit + 1));
     (
         clip(&format!("Update {number}{}{}", batch.unwrap_or_default(), which.unwrap_or_default()), width),
         lines,

@@ -54,6 +54,8 @@ impl TimeAxis {
 
 pub struct Curve<'a> {
     pub points: &'a [Point],
+    /// Places after the last point, in iterations, with their values.
+    pub trail: &'a [(f64, f32)],
     pub style: Style,
     pub is_dotted: bool,
 }
@@ -71,7 +73,7 @@ impl Widget for Chart<'_> {
         let time = Range::iterations(self.time_axis.iterations);
         let inner = axes::draw(buffer, area, [time, self.range], self.theme);
         let mut canvas = Canvas::new(inner);
-        for Curve { points, style, is_dotted } in self.curves {
+        for Curve { points, trail, style, is_dotted } in self.curves {
             let mut previous = None;
             for point in points.iter().take_while(|point| point.iteration <= self.time_axis.iterations) {
                 let [low, high, last] = [point.low, point.high, point.value].map(|value| {
@@ -79,6 +81,10 @@ impl Widget for Chart<'_> {
                 });
                 canvas.line(previous.replace(last).unwrap_or(last), last, style, is_dotted);
                 canvas.line(low, high, style, is_dotted);
+            }
+            for &(at, value) in trail {
+                let next = canvas.locate(time.share(at), self.range.share(value.into()));
+                canvas.line(previous.replace(next).unwrap_or(next), next, style, is_dotted);
             }
         }
         canvas.render(buffer);

@@ -12,6 +12,8 @@ use crate::tui::theme::Theme;
 
 pub struct Sparkline<'a> {
     pub points: &'a [Point],
+    /// Places after the last point, in iterations, with their values.
+    pub trail: &'a [(f64, f32)],
     /// The run before, drawn faintly where the bars leave room.
     pub earlier: &'a [Point],
     pub range: Range,
@@ -22,27 +24,33 @@ pub struct Sparkline<'a> {
 
 impl Sparkline<'_> {
     /// For each of `count` columns that the run has reached, its highest value as a share of the range.
-    fn heights(&self, points: &[Point], count: usize) -> Vec<f64> {
+    fn heights(&self, points: &[Point], trail: &[(f64, f32)], count: usize) -> Vec<f64> {
         let reach = |column: usize| column as f64 * self.time_axis.iterations as f64 / count as f64;
         let height = |column: usize| {
             let rest = &points[points.partition_point(|point| point.iteration as f64 <= reach(column))..];
             let within = rest.iter().skip(1).take_while(|point| point.iteration as f64 <= reach(column + 1));
             Some(self.range.share(within.fold(rest.first()?.high, |high, point| high.max(point.high)).into()))
         };
-        (0..count).map_while(height).collect()
+        let under_way = |column: usize| {
+            trail
+                .iter()
+                .find(|&&(at, _)| at > reach(column))
+                .map(|&(_, value)| self.range.share(value.into()))
+        };
+        (0..count).map_while(|column| height(column).or_else(|| under_way(column))).collect()
     }
 }
 
 impl Widget for Sparkline<'_> {
     fn render(self, area: Rect, buffer: &mut Buffer) {
         let mut canvas = Canvas::new(area);
-        for (column, height) in self.heights(self.earlier, canvas.size().0).into_iter().enumerate() {
+        for (column, height) in self.heights(self.earlier, &[], canvas.size().0).into_iter().enumerate() {
             canvas.dot((column, canvas.locate(0.0, height).1), self.theme.muted());
         }
         let eighths = 8 * u64::from(area.height);
         // Even zero gets a sliver, so that the bars always show how far the run has come.
         let bars = self
-            .heights(self.points, area.width.into())
+            .heights(self.points, self.trail, area.width.into())
             .into_iter()
             .map(|height| ((height * eighths as f64).round() as u64).max(1));
         let mut own = Buffer::empty(area);

@@ -10,6 +10,7 @@ use perceptui::train::{Advice, Hyperparameter, Position, StepSize};
 
 use super::pace::Pacer;
 use super::snapshot::Cursor;
+use super::trail::Trail;
 use super::{Controls, Evaluation, Pace, Snapshot};
 use crate::wording;
 
@@ -40,6 +41,7 @@ pub struct Driver {
     has_news: bool,
     /// The newest evaluation, the moment it is of, and when there will be time for another.
     evaluation: Option<(Arc<Evaluation>, Moment, Instant)>,
+    trail: Trail,
     told: Told,
 }
 
@@ -99,6 +101,7 @@ impl Driver {
             commands_obeyed: 0,
             has_news: true,
             evaluation: None,
+            trail: Trail::default(),
             told: Told::default(),
         }
     }
@@ -218,6 +221,15 @@ impl Driver {
             current: session.current(),
             advice: advice.first().copied().filter(|_| cursor.is_none()),
             evaluation,
+            convolutions: session
+                .viewed()
+                .weights()
+                .network
+                .convolutions
+                .clone()
+                .filter(|_| is_working)
+                .map(Arc::new),
+            trail: self.trail.follow(session.run().info.number, &session.run().trainer).to_vec(),
             cursor,
             update: self.told.update.clone(),
             sweep_left: session.sweep_left(),

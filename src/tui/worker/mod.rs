@@ -4,6 +4,7 @@ mod driver;
 mod evaluation;
 mod pace;
 mod snapshot;
+mod trail;
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};

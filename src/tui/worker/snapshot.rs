@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use perceptui::model::LossStats;
+use perceptui::model::{Convolutions, LossStats};
 use perceptui::session::{RunInfo, Update};
 use perceptui::train::Advice;
 
@@ -35,6 +35,10 @@ pub struct Snapshot {
     /// The place in `runs` of the one that the keys steer.
     pub current: usize,
     pub evaluation: Arc<Evaluation>,
+    /// Of a cnn in training. They are cheap to copy, so they do not wait for the next evaluation.
+    pub convolutions: Option<Arc<Convolutions>>,
+    /// Moments of a slow iteration that is under way, each with the tally of its pass so far.
+    pub trail: Vec<(f64, LossStats)>,
     pub cursor: Option<Cursor>,
     pub update: Option<Arc<Update>>,
     pub advice: Option<Advice>,
