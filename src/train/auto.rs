@@ -24,12 +24,15 @@ pub fn validation_share(data: &Dataset) -> f64 {
 
 /// The overrides of the model to train, and of one layer to try after it.
 pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides>) {
+    if let Some(cnn) = auto_pictures::preset(user, data) {
+        return (cnn, None);
+    }
     let rows = data.train.len();
     let (is_small, is_large, is_regression) =
         (rows < FEWEST_TO_VALIDATE, rows >= MANY_SAMPLES, data.is_regression());
     let share = user.validation_share.unwrap_or(if is_small { 0.0 } else { validation_share(data) });
     let user = Overrides { auto: false, validation_share: Some(share), ..user.clone() };
-    let Some(table) = data.schema.table() else { return (auto_pictures::preset(user, data), None) };
+    let Some(table) = data.schema.table() else { return (user, None) };
     let batch = if is_large {
         1024
     } else {

@@ -12,17 +12,19 @@ const BUDGET: usize = 800_000_000_000;
 /// With fewer samples, a pass has too few updates for a large batch.
 const MANY_SAMPLES: usize = 10_000;
 
+/// With fewer, the samples do more good in training: the falling rate leaves the last weights best,
+/// and a small validation set would often choose earlier ones.
+const FEWEST_TO_VALIDATE: usize = 5_000;
+
 /// Whether `auto` is what this data trains when no model is named.
 pub fn is_default(data: &Dataset) -> bool {
     ModelKind::Cnn.suits(&data.schema)
         && matches!(data.spec.builtin(), None | Some(Builtin::Mnist | Builtin::FashionMnist))
 }
 
-/// `user` with the preset's choices wherever it has none. Pretrained features leave it as it is.
-pub fn preset(user: Overrides, data: &Dataset) -> Overrides {
-    let Some(picture) = data.schema.pixels().filter(|_| ModelKind::Cnn.suits(&data.schema)) else {
-        return user;
-    };
+/// `user` with the preset's choices wherever it has none, if the data suits a cnn.
+pub fn preset(user: &Overrides, data: &Dataset) -> Option<Overrides> {
+    let picture = data.schema.pixels().filter(|_| ModelKind::Cnn.suits(&data.schema))?;
     let (samples, conv) = (data.train.len(), user.conv.clone().unwrap_or_else(|| defaults::filters(picture)));
     let work = Convolutions::work_of(&Convolutions::shapes_of(picture, &conv.0));
     let iterations = (BUDGET / (samples * work).max(1)).clamp(2, 60);
@@ -30,7 +32,9 @@ pub fn preset(user: Overrides, data: &Dataset) -> Overrides {
     // A moved picture is harder to learn, which pays only once there is time to memorise.
     let shift = iterations >= 20 && picture.height.min(picture.width) >= 16;
     let is_adam = user.optimizer.is_none_or(|optimizer| optimizer == Optimizer::Adam);
-    Overrides {
+    let validates = samples >= FEWEST_TO_VALIDATE || !data.validation.is_empty();
+    Some(Overrides {
+        auto: false,
         model: Some(ModelKind::Cnn),
         conv: Some(conv),
         augment: user.augment.or_else(|| Some(Augment { flip: can_mirror(data, picture), shift })),
@@ -41,8 +45,9 @@ pub fn preset(user: Overrides, data: &Dataset) -> Overrides {
         schedule: user.schedule.or(Some(Schedule::Linear)),
         dropout: user.dropout.or(Some(0.25)),
         weight_decay: user.weight_decay.or(Some(0.05)),
-        ..user
-    }
+        validation_share: user.validation_share.or(Some(if validates { 0.1 } else { 0.0 })),
+        ..user.clone()
+    })
 }
 
 /// Whether a mirrored picture would pass for one of its class. That holds for most photos, but not for

@@ -69,7 +69,7 @@ impl CnnLayout {
     pub fn new(body: Rect, convolutions: &Convolutions) -> Self {
         let shapes = convolutions.shapes();
         let [diagram, rest] = body.layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
-        let side_width = (rest.width * 27 / 100).clamp(21, 56);
+        let side_width = (rest.width * 26 / 100).clamp(21, 56);
         let [side, main] =
             rest.layout(&Layout::horizontal([Constraint::Length(side_width), Constraint::Fill(1)]));
         let picture_height = (side.height * 9 / 20).min(side_width / 2 + 1);

@@ -151,14 +151,15 @@ fn filter_picture(weights: ArrayView1<f32>, theme: Theme) -> RgbImage {
     RgbImage::from_raw(3, 3, colours).expect("a weight for each pixel")
 }
 
-/// The scale lies between the map's own highest value and the layer's, so that a weak map can be read
-/// and still looks weak.
+/// A map is scaled mostly by its own highest value and a little by the layer's, so that a weak one can
+/// be read and still looks weak.
 fn map_picture(maps: ArrayView3<f32>, index: usize, highest: f32, theme: Theme) -> RgbImage {
     let map = maps.index_axis(Axis(2), index);
-    let full = (map.fold(0.0, |own: f32, &value| own.max(value)) * highest).sqrt().max(1e-20);
+    let own = map.fold(0.0, |own: f32, &value| own.max(value));
+    let full = (0.9 * own + 0.1 * highest).max(1e-20);
     RgbImage::from_fn(map.ncols() as u32, map.nrows() as u32, |x, y| {
         let share = map[[y as usize, x as usize]] / full;
         // In characters, zero is to be blank and not half inked.
-        Rgb(theme.signed(if theme.has_blocks() { share } else { 2.0 * share - 1.0 }))
+        Rgb(theme.signed(if theme.has_blocks() { share.powf(0.7) } else { 2.0 * share - 1.0 }))
     })
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use perceptui::session::{Command, Event, Mode, RunInfo, Session, Summary, Update};
 use perceptui::text::exact;
-use perceptui::train::{Advice, Hyperparameter, Position, StepSize};
+use perceptui::train::{Advice, Hyperparameter, ModelKind, Position, StepSize};
 
 use super::pace::Pacer;
 use super::snapshot::Cursor;
@@ -186,7 +186,14 @@ impl Driver {
             |outcome| Evaluation::at_rest(trainer, &outcome),
         );
         let has_spare_time = self.is_paced() && !self.pacer.wait(trainer, self.pace, started).is_zero();
-        let next = Instant::now() + started.elapsed() * if has_spare_time { 6 } else { 40 };
+        // A cnn takes so long to score that its figures would stand for many seconds, the first ones too.
+        let patience = match evaluation.model {
+            ModelKind::Cnn if trainer.state().updates == 0 => 2,
+            _ if has_spare_time => 6,
+            ModelKind::Cnn => 12,
+            _ => 40,
+        };
+        let next = Instant::now() + started.elapsed() * patience;
         self.evaluation.insert((Arc::new(evaluation), moment, next)).0.clone()
     }
 
