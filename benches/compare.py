@@ -38,7 +38,7 @@ class Job:
         if self.model == "features":
             return ["--features", "mobilenet", "--iterations", 1]
         if self.model == "default":
-            return []
+            return ["--model", "logistic"]
         flags = ["--model", self.model, "--lr", self.lr, "--iterations", self.iterations, "--report-every", 10**9]
         if self.model != "perceptron":
             flags += ["--optimizer", self.optimizer, "--batch", self.batch, "--l2", 0]
@@ -63,7 +63,7 @@ def jobs(data, scratch):
 
     return [
         replace(classic, peers=("NumPy",), timed="command"),
-        replace(classic, name="Classic recipe, training alone", peers=("NumPy in sample space",)),
+        replace(classic, name="Classic recipe, training alone", peers=("NumPy in the dual form",)),
         mlp,
         Job("MNIST, logistic, Adam, batch 128", mnist),
         Job("MNIST, logistic, full batch, 50 iterations", mnist, optimizer="sgd", batch="full", lr=0.5, iterations=50),

@@ -120,7 +120,7 @@ def with_numpy(job, x, y, test_x, test_y):
     return run_iterations(job, one_pass, lambda inputs: decide(forward(inputs)[-1]), x, y, test_x, test_y)
 
 
-def with_numpy_in_sample_space(job, x, y, test_x, test_y):
+def with_numpy_in_the_dual_form(job, x, y, test_x, test_y):
     gram, amounts, bias, y32 = x @ x.T, np.zeros(len(y), np.float32), np.zeros(1, np.float32), y.astype(np.float32)
 
     def one_pass():
@@ -220,7 +220,7 @@ def time_features(peer, job):
 
 TRAINERS = {
     "NumPy": with_numpy,
-    "NumPy in sample space": with_numpy_in_sample_space,
+    "NumPy in the dual form": with_numpy_in_the_dual_form,
     "PyTorch": with_pytorch,
     "scikit-learn": with_scikit_learn,
 }

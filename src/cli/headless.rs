@@ -41,14 +41,12 @@ impl Clock {
 /// Works until the session rests or is interrupted, or `handle` returns false for an event.
 pub fn drive(mut session: Session, mut handle: impl FnMut(Event) -> bool + Send) -> Summary {
     watch::interrupt_on_hangup();
-    let (interrupted, is_regression) = (watch::interrupted(), session.run().info.data.is_regression());
+    let interrupted = watch::interrupted();
     let mut handle = |event| {
         match event {
             Event::SaveFailed(cause) => output::note(format!("the run was not saved: {cause}")),
             Event::Failed(cause) => output::note(wording::error(&cause)),
-            Event::Challenged { challenger, won, scores } => {
-                output::note(wording::challenge(challenger, won, scores, is_regression))
-            }
+            Event::Challenged { challenger, won } => output::note(wording::challenge(challenger, won)),
             other => return handle(other),
         }
         true

@@ -283,8 +283,8 @@ impl Session {
             outcomes.each_ref().map(|outcome| outcome.validation.map_or(f64::INFINITY, |(_, loss)| loss));
         let state = self.run().trainer.state();
         let won = state.is_finished() && challenger_loss <= loss;
-        let scores = outcomes.map(|outcome| outcome.validation_score().unwrap_or_default());
-        self.events.push(Event::Challenged { challenger: state.settings.model, won, scores });
+
+        self.events.push(Event::Challenged { challenger: state.settings.model, won });
         let (run, out) = (&mut self.runs[place], self.options.out.as_deref());
         run.challenger = None;
         if won && run.checkpointer.name().is_some() {

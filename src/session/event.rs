@@ -45,11 +45,10 @@ pub enum Event {
         was_dropped: bool,
     },
     SweepStopped,
-    /// The challenger has been tried. The scores are the first run's and its own, on validation.
+    /// The challenger has been tried.
     Challenged {
         challenger: ModelKind,
         won: bool,
-        scores: [f64; 2],
     },
     Saved,
     SaveFailed(Error),

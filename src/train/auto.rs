@@ -35,10 +35,18 @@ pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides
     } else {
         (1 << (rows as f64 / 64.0).log2().round().max(0.0) as u32).clamp(32, 256)
     };
+    // Each update moves a weight for every term and every unit of the first layer, so both are fewer.
+    let has_words = table.terms() > 0;
+    let hidden = match () {
+        () if has_words => vec![32, 64],
+        () if is_large => vec![64, 64],
+        () => vec![128, 128],
+    };
     let iterations = match () {
         // About 100 updates.
         () if is_small => (100 / rows.div_ceil(batch)).max(20),
         () if is_large => (2_400_000 / rows).max(3),
+        () if has_words => (1500 * batch / rows).clamp(4, 30),
         () => (4000 * batch / rows).clamp(10, 60),
     } as u64;
     let rate = match () {
@@ -58,7 +66,7 @@ pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides
     let is_adam = user.optimizer.is_none_or(|optimizer| optimizer == Optimizer::Adam);
     let mlp = Overrides {
         model: Some(ModelKind::Mlp),
-        hidden: user.hidden.clone().or(Some(Hidden(vec![if is_large { 64 } else { 128 }; 2]))),
+        hidden: user.hidden.clone().or(Some(Hidden(hidden))),
         batch: user.batch.or(Some(BatchSize::Of(batch))),
         l2: user.l2.or(Some(0.0)),
         init: user.init.or(Some(Init::Uniform)),

@@ -17,10 +17,11 @@ pub fn score_name(is_regression: bool) -> &'static str {
     if is_regression { "RMSE" } else { "accuracy" }
 }
 
-/// What came of trying one layer after the mlp. `scores` are the mlp's and its own.
-pub fn challenge(challenger: ModelKind, won: bool, scores: [f64; 2], is_regression: bool) -> String {
-    let [mlp, own] = scores.map(|each| score(each, is_regression));
-    let (name, kept) =
-        (score_name(is_regression), if won { format!("the {challenger} model") } else { "the mlp".into() });
-    format!("Kept {kept}. Validation {name}: mlp {mlp}, {challenger} {own}.")
+/// What came of trying one layer after the mlp.
+pub fn challenge(challenger: ModelKind, won: bool) -> String {
+    if won {
+        format!("Kept the {challenger} model, whose validation loss is as low as the mlp's.")
+    } else {
+        format!("Kept the mlp, whose validation loss is lower than a {challenger} model's.")
+    }
 }

@@ -106,7 +106,11 @@ impl Template {
                 _ => {}
             }
         }
-        words + brackets >= 2 || (words == 1 && record.filled() < record.cells.len())
+        // A dash stands for "no unit".
+        let is_dashes = record.filled() >= 2
+            && record.filled() < record.cells.len()
+            && record.cells.iter().all(|cell| ["", "-"].contains(&&**cell));
+        is_dashes || words + brackets >= 2 || (words == 1 && record.filled() < record.cells.len())
     }
 
     /// `has_header` overrules what the records show.

@@ -67,7 +67,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     if let Some((title, lines)) = worked {
         Paragraph::new(lines).block(boxed(title)).render(arithmetic, buffer);
     }
-    let title = if live.snapshot.runs.len() > 1 {
+    let title = if live.snapshot.run().number > 1 || live.snapshot.runs.len() > 1 {
         format!("Run {}", live.snapshot.run().number)
     } else {
         "Run".into()

@@ -61,10 +61,10 @@ fn scores(
         };
         return vec![all.into_iter().enumerate().flat_map(pair).collect()];
     }
-    let margin = if has_room || all.len() < 3 { 9 } else { 0 };
+    let margin = if has_room || all.len() < 3 { 10 } else { 0 };
     let mut lines = [name, ""].map(|text| Line::from(muted(format!("{text:<margin$.margin$}"))));
     for (set, score, style) in all {
-        let column = set.len().max(6).max(score.chars().count()) + 2;
+        let column = (set.len() + 1).max(score.chars().count().max(6) + 2);
         lines[0].push_span(muted(format!("{set:<column$}")));
         lines[1].push_span(Span::styled(format!("{score:<column$}"), style));
     }

@@ -54,7 +54,7 @@ struct Told {
 }
 
 impl Told {
-    fn hear(&mut self, event: Event, is_regression: bool) {
+    fn hear(&mut self, event: Event) {
         let message = match event {
             Event::Report { .. } | Event::Swept { .. } => return,
             Event::Updated(update) => return self.update = Some(update.into()),
@@ -73,9 +73,7 @@ impl Told {
             Event::AtNewest { was_rewound: true } => "Back at the newest point.".into(),
             Event::AtNewest { .. } => "This is the newest point. Press ← to go back.".into(),
             Event::SweepStopped => "Stopped the sweep.".into(),
-            Event::Challenged { challenger, won, scores } => {
-                wording::challenge(challenger, won, scores, is_regression)
-            }
+            Event::Challenged { challenger, won } => wording::challenge(challenger, won),
             Event::Wrote { path, iteration, is_out } => {
                 let report = format!("{} at iteration {iteration}", path.display());
                 self.remarks.extend((!is_out).then(|| format!("wrote {report}")));
@@ -129,8 +127,7 @@ impl Driver {
     }
 
     fn listen(&mut self) {
-        let is_regression = self.session.run().info.data.is_regression();
-        self.session.take_events().into_iter().for_each(|event| self.told.hear(event, is_regression));
+        self.session.take_events().into_iter().for_each(|event| self.told.hear(event));
     }
 
     fn is_paced(&self) -> bool {
@@ -232,7 +229,7 @@ impl Driver {
     /// Saves the current run, and says how things were left.
     pub fn close(mut self) -> (Summary, Vec<String>) {
         let (summary, events) = self.session.close();
-        events.into_iter().for_each(|event| self.told.hear(event, summary.training.data.is_regression()));
+        events.into_iter().for_each(|event| self.told.hear(event));
         self.told.remarks.extend(self.told.save_failure);
         (summary, self.told.remarks)
     }
