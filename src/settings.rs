@@ -112,7 +112,7 @@ const RARE: Setting = Setting {
     set: |_, _| Ok(()),
 };
 
-pub static SETTINGS: [Setting; 19] = [
+pub static SETTINGS: [Setting; 20] = [
     Setting {
         flag: "model",
         label: "model",
@@ -250,6 +250,15 @@ pub static SETTINGS: [Setting; 19] = [
         values: Values::SuchAs(&["0", "0.2", "1", "2", "5"]),
         get: |all| all.average.map(exact),
         set: |all, text| put_number(&mut all.average, text),
+        ..RARE
+    },
+    Setting {
+        flag: "ensemble",
+        label: "ensemble",
+        help: "Train this many networks, each with its own validation set, and average them",
+        values: Values::SuchAs(&["1", "2", "4", "8"]),
+        get: |all| shown(all.ensemble),
+        set: |all, text| whole(text).map(|count| all.ensemble = Some(count)),
         ..RARE
     },
     Setting {

@@ -126,7 +126,11 @@ pub fn text(summary: &Summary) -> Vec<String> {
         ),
     ];
     lines.extend(outcome.validation_score().map(|value| {
-        format!("validation {name} {} on {}", score(value), grouped(summary.training.validation.len()))
+        format!(
+            "validation {name} {} on {}",
+            score(value),
+            grouped(summary.training.members().map(|member| member.validation.len()).sum::<usize>())
+        )
     }));
     lines.extend(score_line(&outcome.test.metrics, data).map(|line| format!("test {line}")));
     lines.extend(

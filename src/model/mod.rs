@@ -12,6 +12,7 @@ mod inputs;
 mod layer;
 mod loss;
 mod loss_kernel;
+mod merge;
 mod network;
 pub mod perceptron;
 #[cfg(test)]
@@ -24,4 +25,5 @@ pub use inputs::{Form, Inputs, consecutive};
 pub use layer::{Layer, Order, Parameter};
 pub use loss::{Label, Loss, LossStats, Prediction, TargetView, probabilities};
 pub use loss_kernel::loss_and_gradient;
+pub use merge::merge;
 pub use network::{Init, Network, Scratch};

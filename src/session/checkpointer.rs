@@ -87,11 +87,11 @@ impl Checkpointer {
                     .out
                     .and_then(|path| std::path::absolute(path).ok())
                     .filter(|path| path.to_str().is_some()),
-                validation: Bits::of(&training.validation),
+                validation: training.members().map(|member| Bits::of(&member.validation)).collect(),
                 challenger: extras.challenger.cloned(),
                 state: state.clone(),
             };
-            lock.save(&model, &record, trainer.weights())?;
+            lock.save(&model, &record, &trainer.members().map(Trainer::weights).collect::<Vec<_>>())?;
             self.saved = Some(revision);
             Ok(())
         })

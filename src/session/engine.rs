@@ -364,7 +364,7 @@ impl Session {
         if is_repeated || (before.position == Position::default() && !before.diverged) {
             parent = self.runs.remove(self.current).info.parent;
         }
-        let bytes = |run: &Run| 3 * run.trainer.weights().bytes();
+        let bytes = |run: &Run| 3 * run.trainer.bytes();
         while self.runs.len() >= MOST_RUNS || self.runs.iter().skip(1).map(bytes).sum::<usize>() > MOST_BYTES
         {
             let worst = (0..self.runs.len()).min_by_key(|&place| {

@@ -14,7 +14,7 @@ pub struct SavedRun {
     lock: RunLock,
     model: ModelFile,
     pub record: Record,
-    weights: Weights,
+    weights: Vec<Weights>,
 }
 
 impl SavedRun {

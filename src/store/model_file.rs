@@ -87,7 +87,7 @@ impl ModelFile {
             return Err(mismatch());
         }
         // Before anything of that size is made.
-        let sizes = settings.sizes(&schema);
+        let sizes = settings.merged().sizes(&schema);
         let fits = |(index, pair): (usize, &[usize])| {
             file.layer(&format!("layers.{index}"))
                 .is_some_and(|layer| layer.weights().dim() == (pair[1], pair[0]))
@@ -95,7 +95,7 @@ impl ModelFile {
         if !sizes.windows(2).enumerate().all(fits) {
             return Err(mismatch());
         }
-        let blank = settings.network(&schema, Init::Zeros).with_encodings(bins, schema.terms());
+        let blank = settings.merged().network(&schema, Init::Zeros).with_encodings(bins, schema.terms());
         let is_alike = |network: &Network| {
             network
                 .trainable()

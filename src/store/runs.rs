@@ -28,8 +28,9 @@ pub struct Record {
     pub is_regression: bool,
     /// Where the run's model is wanted.
     pub out: Option<PathBuf>,
+    /// The validation set of each member of the ensemble.
     #[serde(default)]
-    pub validation: Bits,
+    pub validation: Vec<Bits>,
     /// The simpler model that is still to be tried.
     pub challenger: Option<Settings>,
     pub state: State,
@@ -151,40 +152,50 @@ impl Runs {
     }
 }
 
+/// How the names of each member's tensors begin.
+fn prefixes() -> impl Iterator<Item = String> {
+    ["state.".into()].into_iter().chain((1..).map(|member| format!("state.members.{member}.")))
+}
+
 impl RunLock {
-    pub fn save(&self, model: &ModelFile, record: &Record, weights: &Weights) -> Result<()> {
+    pub fn save(&self, model: &ModelFile, record: &Record, members: &[&Weights]) -> Result<()> {
         let mut writer = model.writer();
-        // Most runs' own weights are the model's, and are stored once.
-        if weights.network != model.network {
-            writer.network("state.", &weights.network);
-        }
-        for (prefix, network) in [("state.average.", &weights.average), ("state.best.", &weights.best)] {
-            network
-                .iter()
-                .filter(|network| **network != model.network)
-                .for_each(|network| writer.network(prefix, network));
-        }
-        for (index, layer) in weights.moments.iter().enumerate() {
-            writer.layer(&format!("state.moments.{index}"), layer);
+        for (weights, prefix) in members.iter().zip(prefixes()) {
+            let networks = [
+                ("", Some(&weights.network)),
+                ("average.", weights.average.as_ref()),
+                ("best.", weights.best.as_ref()),
+            ];
+            for (name, network) in networks {
+                // Most runs' own weights are the model's, and are stored once.
+                if let Some(network) = network.filter(|network| **network != model.network) {
+                    writer.network(&format!("{prefix}{name}"), network);
+                }
+            }
+            for (index, layer) in weights.moments.iter().enumerate() {
+                writer.layer(&format!("{prefix}moments.{index}"), layer);
+            }
         }
         writer.json(RUN_KEY, record);
         writer.write(&self.path)
     }
 
-    pub fn read(&self) -> Result<(ModelFile, Record, Weights)> {
+    pub fn read(&self) -> Result<(ModelFile, Record, Vec<Weights>)> {
         let file = Header::read(&self.path)?.with_tensors()?;
         let (model, record): (_, Record) = (ModelFile::of_contents(&file)?, file.json(RUN_KEY)?);
-        let network =
-            |prefix: &str| file.network(prefix, &model.network).unwrap_or_else(|| model.network.clone());
-        let weights = Weights {
-            network: network("state."),
+        let (state, network) = (&record.state, |prefix: &str| {
+            file.network(prefix, &model.network).unwrap_or_else(|| model.network.clone())
+        });
+        let weights = |(member, prefix): (usize, String)| Weights {
+            network: network(&prefix),
             moments: (0..)
-                .map_while(|index| file.layer(&format!("state.moments.{index}")).cloned())
+                .map_while(|index| file.layer(&format!("{prefix}moments.{index}")).cloned())
                 .collect(),
-            average: (record.state.settings.average > 0.0).then(|| network("state.average.")),
-            best: record.state.best.map(|_| network("state.best.")),
+            average: (state.settings.average > 0.0).then(|| network(&format!("{prefix}average."))),
+            best: state.best.filter(|_| member == 0).map(|_| network("state.best.")),
         };
-        Ok((model, record, weights))
+        let members = prefixes().take(state.settings.ensemble).enumerate().map(weights).collect();
+        Ok((model, record, members))
     }
 
     pub fn remove(self) -> Result<()> {

@@ -30,6 +30,11 @@ pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides
     let share = user.validation_share.unwrap_or(if is_small { 0.0 } else { validation_share(data) });
     let user = Overrides { auto: false, validation_share: Some(share), ..user.clone() };
     let Some(table) = data.schema.table() else { return (user, None) };
+    // On a short table, the rows that one member validates on are too precious for all to go without.
+    let user = Overrides {
+        ensemble: user.ensemble.or(Some(if rows < 10_000 && table.terms() == 0 { 4 } else { 1 })),
+        ..user
+    };
     let batch = if is_large {
         1024
     } else {

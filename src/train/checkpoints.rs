@@ -10,7 +10,7 @@ const SPARE_BYTES: usize = 8_000_000;
 const FIRST_SPACING: f64 = 4e9;
 
 pub struct Checkpoints {
-    checkpoints: Vec<(State, Weights)>,
+    checkpoints: Vec<(State, Vec<Weights>)>,
     /// The work between checkpoints, which doubles whenever they are thinned.
     spacing: f64,
 }
@@ -24,12 +24,13 @@ impl Default for Checkpoints {
 impl Checkpoints {
     /// Keeps the trainer's state if it is far enough past the last. Call it between iterations.
     pub fn offer(&mut self, trainer: &Trainer) {
-        let (state, weights) = (trainer.state(), trainer.weights());
+        let (state, bytes) = (trainer.state(), trainer.bytes());
         let passes =
             state.position.iteration - self.checkpoints.last().map_or(0, |(last, _)| last.position.iteration);
-        let work =
-            passes as f64 * trainer.training().samples() as f64 * (weights.network.work() + 2000) as f64;
-        let room = (SPARE_BYTES / weights.bytes()).clamp(12, 128).min(MOST_BYTES / weights.bytes());
+        let work = passes as f64
+            * trainer.training().samples() as f64
+            * (state.settings.ensemble * trainer.weights().network.work() + 2000) as f64;
+        let room = (SPARE_BYTES / bytes).clamp(12, 128).min(MOST_BYTES / bytes);
         if work < self.spacing || room == 0 {
             return;
         }
@@ -37,7 +38,8 @@ impl Checkpoints {
             self.checkpoints = std::mem::take(&mut self.checkpoints).into_iter().skip(1).step_by(2).collect();
             self.spacing *= 2.0;
         }
-        self.checkpoints.push((State { history: History::default(), ..state.clone() }, weights.clone()));
+        let members = trainer.members().map(|member| member.weights().clone()).collect();
+        self.checkpoints.push((State { history: History::default(), ..state.clone() }, members));
     }
 
     /// The iteration of the latest checkpoint that is not after `iteration`.
@@ -45,7 +47,7 @@ impl Checkpoints {
         self.before(iteration).map_or(0, |(state, _)| state.position.iteration)
     }
 
-    fn before(&self, iteration: u64) -> Option<&(State, Weights)> {
+    fn before(&self, iteration: u64) -> Option<&(State, Vec<Weights>)> {
         self.checkpoints.iter().rfind(|(state, _)| state.position.iteration <= iteration)
     }
 

@@ -115,6 +115,7 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         average: overrides.average.unwrap_or(0.0),
         validation_share: overrides.validation_share.unwrap_or(0.0),
         patience: overrides.patience.unwrap_or(0),
+        ensemble: overrides.ensemble.unwrap_or(1),
     }
 }
 

@@ -37,7 +37,8 @@ pub fn choose(settings: &Settings, training: &TrainingData) -> Form {
         && data.scale != Scale::None
         && features >= 256
         && (settings.bins, data.schema.terms()) == (0, 0)
-        && settings.validation_share + settings.average == 0.0;
+        && settings.validation_share + settings.average == 0.0
+        && settings.ensemble == 1;
     if suits && 2 * (samples + units) <= features && samples <= MOST_SAMPLES && price <= affordable {
         Form::Dual
     } else {

@@ -20,7 +20,7 @@ pub(super) fn stats(network: &Network, inputs: &dyn Inputs, rows: &[u32], target
     LossStats { mistakes: stats.mistakes + all - rows.len(), samples: all, ..stats }
 }
 
-/// The stats of a validation set, and the mean of the loss that it chooses by.
+/// The stats of a validation set, and the sum of the loss that it chooses by.
 pub(super) fn validate(network: &Network, data: &Dataset, samples: &[u32]) -> (LossStats, f64) {
     let of_block = |place: std::ops::Range<usize>, scores: ndarray::ArrayViewMut2<f32>| {
         let (samples, units) = (&samples[place], network.outputs());
@@ -31,10 +31,7 @@ pub(super) fn validate(network: &Network, data: &Dataset, samples: &[u32]) -> (L
         (loss_and_gradient((network.loss, units), scores, samples, data.targets.view(&[]), 1.0), loss)
     };
     let blocks = network.read_layer(network.layers.len() - 1, &*data.samples, samples, of_block);
-    (
-        blocks.iter().map(|block| block.0).sum(),
-        blocks.iter().map(|block| block.1).sum::<f64>() / samples.len() as f64,
-    )
+    (blocks.iter().map(|block| block.0).sum(), blocks.iter().map(|block| block.1).sum())
 }
 
 /// The headline figure: the accuracy, or the root mean squared error.

@@ -26,12 +26,11 @@ pub struct RankKey {
 }
 
 impl Outcome {
-    pub fn of(network: Network, training: &TrainingData) -> Self {
+    pub fn of(network: Network, training: &TrainingData, validation: Option<(LossStats, f64)>) -> Self {
         let data = &training.data;
         Self {
             train: metrics::stats(&network, &*data.samples, &training.train, &data.targets),
-            validation: (!training.validation.is_empty())
-                .then(|| metrics::validate(&network, data, &training.validation)),
+            validation,
             test: Assessment::of(&network, data, &data.test),
             uncorrected_score: Assessment::uncorrected_score(&network, data),
             network,

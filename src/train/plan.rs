@@ -58,7 +58,10 @@ fn complete(overrides: &Overrides, data: &Dataset) -> Result<Settings> {
     if settings.bins > 0 && data.schema.table().is_none() {
         refuse!(Remedy::LeaveOut(Setting::Bins) => "{name} holds pictures");
     }
-    let mut sizes = settings.sizes(&data.schema);
+    if settings.ensemble > 1 && data.schema.table().is_none() {
+        refuse!(Remedy::LeaveOut(Setting::Ensemble) => "{name} holds pictures, and ensembles are for tables");
+    }
+    let mut sizes = settings.merged().sizes(&data.schema);
     let binned =
         data.schema.table().filter(|_| settings.bins > 0).map_or(0, |table| table.numeric_inputs().len());
     sizes[0] += data.schema.terms() + binned * (settings.bins + 1) * crate::kernel::PAD.div_ceil(sizes[1]);

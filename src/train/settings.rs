@@ -16,6 +16,7 @@ pub const MOST_ITERATIONS: u64 = 1_000_000_000;
 const MOST_LAYERS: usize = 16;
 const MOST_UNITS: usize = 65_536;
 const MOST_BINS: usize = 256;
+const MOST_MEMBERS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "lowercase")]
@@ -161,6 +162,7 @@ pub struct Overrides {
     pub average: Option<f64>,
     pub validation_share: Option<f64>,
     pub patience: Option<u64>,
+    pub ensemble: Option<usize>,
     pub seed: u64,
     pub balance: bool,
 }
@@ -200,6 +202,13 @@ pub struct Settings {
     /// The run ends after this many iterations without a better one. With 0 it never ends early.
     #[serde(default)]
     pub patience: u64,
+    /// How many networks train side by side, each with its own validation set. The model is their mean.
+    #[serde(default = "one")]
+    pub ensemble: usize,
+}
+
+fn one() -> usize {
+    1
 }
 
 impl Overrides {
@@ -218,6 +227,7 @@ impl Overrides {
             || is_set(self.weight_decay)
             || is_set(self.average)
             || self.bins > Some(0)
+            || self.ensemble > Some(1)
     }
 
     /// Everything that can be checked without the data.
@@ -254,12 +264,15 @@ impl Overrides {
         if self.iterations.is_some_and(|count| !(1..=MOST_ITERATIONS).contains(&count)) {
             refuse!("the iterations must be from 1 to {}", grouped(MOST_ITERATIONS));
         }
+        if self.ensemble.is_some_and(|members| !(1..=MOST_MEMBERS).contains(&members)) {
+            refuse!("an ensemble must have from 1 to {MOST_MEMBERS} members");
+        }
         if self.bins > Some(MOST_BINS) {
             refuse!("the bins must be from 0 to {MOST_BINS}");
         }
         match self.model {
             Some(ModelKind::Perceptron) if self.is_for_gradients() => {
-                refuse!(Remedy::UseLogistic => "the perceptron has no optimiser, batch, L2, schedule, decay, bins or average")
+                refuse!(Remedy::UseLogistic => "the perceptron has no optimiser, batch, L2, schedule, decay, bins, average or ensemble")
             }
             Some(model) if model != ModelKind::Mlp && self.is_for_mlp() => {
                 refuse!(Remedy::UseMlp => "a {model} model has no hidden layers, activation or dropout")
@@ -293,6 +306,7 @@ impl From<&Settings> for Overrides {
             average: has_gradients.then_some(settings.average),
             validation_share: Some(settings.validation_share),
             patience: Some(settings.patience),
+            ensemble: has_gradients.then_some(settings.ensemble),
             seed: settings.seed,
             balance: settings.balance,
         }
@@ -303,6 +317,13 @@ impl Settings {
     /// The overrides that leave all but the seed and the class weights to the defaults of `model`.
     pub fn usual_for(&self, model: ModelKind) -> Overrides {
         Overrides { model: Some(model), seed: self.seed, balance: self.balance, ..Overrides::default() }
+    }
+
+    /// The settings of one network that is shaped like the merged members of the ensemble.
+    #[must_use]
+    pub fn merged(&self) -> Self {
+        let hidden = Hidden(self.hidden.0.iter().map(|units| units.saturating_mul(self.ensemble)).collect());
+        Self { hidden, ensemble: 1, ..self.clone() }
     }
 
     /// From the inputs to the output units.

@@ -11,6 +11,7 @@ pub struct Best {
     pub iteration: u64,
     /// The mean of [`crate::model::Loss::validation_loss`].
     pub loss: f64,
+    pub stats: LossStats,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

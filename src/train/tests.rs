@@ -251,8 +251,12 @@ fn a_run_ends_the_same_when_stepped_resumed_or_replayed_from_its_log() {
             if step % 17 == 0 {
                 stepped.change(Hyperparameter::Lr, 0.001 * f64::from(step));
             }
-            stepped = Trainer::resume(stepped.training(), stepped.state().clone(), stepped.weights().clone())
-                .unwrap();
+            stepped = Trainer::resume(
+                stepped.training(),
+                stepped.state().clone(),
+                stepped.members().map(|member| member.weights().clone()).collect(),
+            )
+            .unwrap();
         }
         let stepped = finished(stepped);
         let log: Vec<Change> =
@@ -305,12 +309,14 @@ fn held_out_folds_find_flipped_labels() {
 
 #[test]
 fn a_run_that_stops_improving_ends_early_with_its_best_weights() {
-    let overrides = Overrides { patience: Some(3), ..Overrides::default() };
+    let overrides = Overrides { patience: Some(3), ensemble: Some(1), ..Overrides::default() };
     let mut trainer = finished(start(&table((500, 30), 2, 1000, Scale::Standard), &overrides));
     let (state, outcome) = (trainer.state().clone(), trainer.outcome());
     let best = state.best.unwrap();
     assert!(state.has_stopped_early() && state.position.iteration == best.iteration + 3);
-    assert!((outcome.validation.unwrap().1 - best.loss).abs() < 1e-12);
+    let training = trainer.training();
+    let (stats, sum) = metrics::validate(&outcome.network, &training.data, &training.validation);
+    assert!((sum / stats.samples as f64 - best.loss).abs() < 1e-12);
 }
 
 #[test]

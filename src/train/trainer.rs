@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rand::Rng;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
 use super::dual::{self, DualForm};
 use super::optimizer::{self, OptimizerStep};
@@ -14,7 +15,7 @@ use super::{
 use crate::error::{Result, refuse};
 use crate::model::backprop::{Backprop, Batch};
 use crate::model::perceptron::{Perceptron, PerceptronBatch};
-use crate::model::{Bins, Dropout, Form, Inputs, Layer, LossStats, Network, TargetView};
+use crate::model::{Bins, Dropout, Form, Inputs, Layer, LossStats, Network, TargetView, merge};
 use crate::random::{Purpose, generator};
 
 /// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
@@ -42,6 +43,8 @@ pub struct Trainer {
     order: (Vec<u32>, Option<u64>),
     /// The newest weights that are known to give a finite cost.
     last_good: Network,
+    /// The further members of an ensemble. They keep step with this one, whose state is the run's.
+    others: Vec<Self>,
 }
 
 impl Trainer {
@@ -58,6 +61,11 @@ impl Trainer {
         form: Form,
         bins: Bins,
     ) -> Self {
+        let other = |(training, member): (_, u64)| {
+            let settings = Settings { seed: settings.seed ^ member << 56, ..settings.clone() };
+            Self::in_form(training, settings, Vec::new(), form, bins.clone())
+        };
+        let others = training.others.iter().zip(1..).map(other).collect();
         let (schema, samples) = (&training.data.schema, training.samples());
         let mut network = settings.network(schema, settings.init).with_encodings(bins, schema.terms());
         let dual = (form == Form::Dual).then(|| DualForm::enter(training, &mut network, settings.init));
@@ -96,7 +104,17 @@ impl Trainer {
         };
         let (weights, order) =
             (Weights { network, moments, average, best: None }, ((0..samples as u32).collect(), None));
-        Self { training: training.clone(), state, weights, rule, dual, class_weights, order, last_good }
+        Self {
+            training: training.clone(),
+            state,
+            weights,
+            rule,
+            dual,
+            class_weights,
+            order,
+            last_good,
+            others,
+        }
     }
 
     /// This run as it was before its first update.
@@ -110,15 +128,29 @@ impl Trainer {
         Self::in_form(training, state.settings.clone(), state.changes.clone(), state.form, bins)
     }
 
-    pub fn resume(training: &Arc<TrainingData>, state: State, mut weights: Weights) -> Result<Self> {
-        let mut trainer = Self::like(training, &state, &weights.network);
-        let (best, fresh) = (weights.best.take(), &trainer.weights);
+    /// `members` has the weights of each member of the ensemble.
+    pub fn resume(training: &Arc<TrainingData>, state: State, mut members: Vec<Weights>) -> Result<Self> {
+        let is_whole =
+            members.len() == 1 + training.others.len() && members[0].best.is_some() == state.best.is_some();
+        if !is_whole || state.position.sample >= training.samples() {
+            refuse!("the run's state does not fit its data");
+        }
+        let mut trainer = Self::like(training, &state, &members[0].network);
+        trainer
+            .others
+            .iter_mut()
+            .zip(members.drain(1..))
+            .try_for_each(|(other, weights)| other.take_weights(weights))?;
+        trainer.take_weights(members.remove(0))?;
+        trainer.state = state;
+        Ok(trainer)
+    }
+
+    fn take_weights(&mut self, mut weights: Weights) -> Result<()> {
+        let (best, fresh) = (weights.best.take(), &self.weights);
         let shapes =
             |weights: &Weights| weights.layers().map(|layer| layer.weights().dim()).collect::<Vec<_>>();
-        if shapes(&weights) != shapes(fresh)
-            || state.position.sample >= training.samples()
-            || best.is_some() != state.best.is_some()
-        {
+        if shapes(&weights) != shapes(fresh) {
             refuse!(
                 "the run's weights {:?} do not fit its data, which needs {:?}",
                 shapes(&weights),
@@ -132,9 +164,19 @@ impl Trainer {
         for (layer, fresh) in own.chain(&mut weights.moments).zip(fresh.layers()) {
             *layer = Layer::new(layer.weights(), layer.bias(), fresh.order());
         }
-        trainer.last_good.copy_weights(&weights.network);
-        (trainer.state, trainer.weights) = (state, Weights { best, ..weights });
-        Ok(trainer)
+        self.last_good.copy_weights(&weights.network);
+        self.weights = Weights { best, ..weights };
+        Ok(())
+    }
+
+    /// This, then each further member of the ensemble.
+    pub fn members(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.others)
+    }
+
+    /// Of all its weights.
+    pub fn bytes(&self) -> usize {
+        self.members().map(|member| member.weights.bytes()).sum()
     }
 
     pub fn state(&self) -> &State {
@@ -159,7 +201,16 @@ impl Trainer {
     }
 
     fn newest(&self) -> Network {
-        self.weights.average.clone().unwrap_or_else(|| self.updated())
+        match self.dual {
+            Some(_) => self.updated(),
+            None if self.others.is_empty() => self.scored().clone(),
+            None => merge(&self.members().map(Self::scored).collect::<Vec<_>>()),
+        }
+    }
+
+    /// This member's weights as they are scored: their average, if one is kept.
+    fn scored(&self) -> &Network {
+        self.weights.average.as_ref().unwrap_or(&self.weights.network)
     }
 
     /// The weights that the updates act on, with one for each feature.
@@ -241,8 +292,11 @@ impl Trainer {
         if !self.state.is_running() {
             return false;
         }
-        self.shuffle();
-        self.learn(size);
+        if self.others.is_empty() {
+            self.learn(size);
+        } else {
+            self.learn_together(size);
+        }
         let state = &mut self.state;
         let has_ended = state.pass.samples == self.training.samples();
         if !state.pass.cost.is_finite()
@@ -264,7 +318,33 @@ impl Trainer {
         has_ended
     }
 
+    /// Each member of the ensemble takes the batch that lies as far through its own samples.
+    fn learn_together(&mut self, size: StepSize) {
+        let (mut others, lead) = (std::mem::take(&mut self.others), &self.state);
+        for Self { state, training, .. } in &mut others {
+            state.position = Position {
+                sample: lead.position.sample * training.samples() / self.training.samples(),
+                ..lead.position
+            };
+            (state.updates, state.pass) = (lead.updates, LossStats::default());
+            for which in [Hyperparameter::Lr, Hyperparameter::L2, Hyperparameter::Iterations] {
+                which.set(&mut state.settings, lead.current(which));
+            }
+        }
+        [&mut *self]
+            .into_iter()
+            .chain(&mut others)
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .for_each(|member| member.learn(size));
+        if others.iter().any(|other| !other.state.pass.cost.is_finite()) {
+            self.state.pass.cost = f64::NAN;
+        }
+        self.others = others;
+    }
+
     fn learn(&mut self, size: StepSize) {
+        self.shuffle();
         let (batch_size, samples) = (self.batch_size(), self.training.samples());
         let (state, Weights { network, moments, average, .. }) = (&mut self.state, &mut self.weights);
         let (at, rate) = (state.position, state.current(Hyperparameter::Lr));
@@ -336,23 +416,33 @@ impl Trainer {
         }
     }
 
+    /// How each member does on its own validation set, all together, and the mean loss.
+    fn validation(&self) -> Option<(LossStats, f64)> {
+        let members: Vec<&Self> =
+            self.members().filter(|member| !member.training.validation.is_empty()).collect();
+        let of_member = |member: &&Self| {
+            metrics::validate(member.scored(), &member.training.data, &member.training.validation)
+        };
+        let all: Vec<_> = members.par_iter().map(of_member).collect();
+        let stats: LossStats = all.iter().map(|each| each.0).sum();
+        (stats.samples > 0)
+            .then(|| (stats, all.iter().map(|each| each.1).sum::<f64>() / stats.samples as f64))
+    }
+
     /// Scores the validation set, if there is one, and keeps the model if it is the best so far.
     fn validate(&mut self) {
-        if self.training.validation.is_empty() {
-            return;
-        }
-        let (state, network) =
-            (&mut self.state, self.weights.average.as_ref().unwrap_or(&self.weights.network));
-        let (stats, loss) = metrics::validate(network, &self.training.data, &self.training.validation);
-        state.history.validation.push(state.position.iteration, network.loss, stats);
+        let Some((stats, loss)) = self.validation() else { return };
+        let state = &mut self.state;
+        state.history.validation.push(state.position.iteration, self.weights.network.loss, stats);
         state.last_validation = Some(stats).filter(|stats| stats.cost.is_finite());
         if loss.is_finite() && state.best.is_none_or(|best| loss < best.loss) {
-            state.best = Some(Best { iteration: state.position.iteration, loss });
-            self.weights.best.get_or_insert_with(|| network.clone()).copy_weights(network);
+            state.best = Some(Best { iteration: state.position.iteration, loss, stats });
+            self.weights.best = Some(self.newest());
         }
     }
 
     fn diverge(&mut self) {
+        self.others.iter_mut().for_each(Self::diverge);
         for network in [&mut self.weights.network].into_iter().chain(&mut self.weights.average) {
             network.copy_weights(&self.last_good);
         }
@@ -370,23 +460,23 @@ impl Trainer {
     /// How the newest weights do on the test set, if there is one.
     pub fn test_stats(&self) -> Option<LossStats> {
         let data = Some(&self.training.data).filter(|data| !data.test.is_empty())?;
-        let network = self.weights.average.as_ref().unwrap_or(&self.weights.network);
-        Some(match self.dual.as_ref().map(|dual| (dual, dual.test())) {
-            Some((_, Some(rows))) => {
+        Some(match self.dual.as_ref().and_then(DualForm::test) {
+            Some(rows) => {
                 let all: Vec<u32> = (0..data.test.len() as u32).collect();
-                metrics::stats(network, &rows, &all, &data.targets.select(&data.test))
+                metrics::stats(&self.weights.network, &rows, &all, &data.targets.select(&data.test))
             }
-            Some((dual, None)) => {
-                metrics::stats(&dual.leave(network), &*data.samples, &data.test, &data.targets)
+            None if self.dual.is_none() && self.others.is_empty() => {
+                metrics::stats(self.scored(), &*data.samples, &data.test, &data.targets)
             }
-            None => metrics::stats(network, &*data.samples, &data.test, &data.targets),
+            None => metrics::stats(&self.newest(), &*data.samples, &data.test, &data.targets),
         })
     }
 
     /// The model and how it does. The last update of a run may be the one that diverges, which only
     /// this can find out.
     pub fn outcome(&mut self) -> Outcome {
-        let outcome = Outcome::of(self.network(), &self.training);
+        let kept = self.state.best.filter(|_| !self.state.is_running()).map(|best| (best.stats, best.loss));
+        let outcome = Outcome::of(self.network(), &self.training, kept.or_else(|| self.validation()));
         if outcome.train.cost.is_finite() || self.state.diverged {
             return outcome;
         }

@@ -16,8 +16,9 @@ pub struct TrainingData {
     /// The samples that the weights are fitted to.
     pub train: Vec<u32>,
     pub validation: Vec<u32>,
-    /// The validation share and the seed that they were cut with.
-    cut: (u64, u64),
+    /// The same for each further member of an ensemble.
+    pub others: Vec<Arc<Self>>,
+    cut: Cut,
     /// Of the samples of `train`, in their order.
     pub(super) targets: Targets,
     pub(super) gram: Gram,
@@ -33,54 +34,71 @@ pub(super) struct Gram {
     pub tests: AtomicUsize,
 }
 
-fn cut(settings: &Settings) -> (u64, u64) {
-    if settings.validation_share > 0.0 {
-        (settings.validation_share.to_bits(), settings.seed)
-    } else {
-        (0, 0)
+/// What validation sets are cut with.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Cut {
+    share: f64,
+    seed: u64,
+    others: usize,
+}
+
+impl Cut {
+    fn of(settings: &Settings) -> Self {
+        let share = settings.validation_share;
+        Self {
+            share,
+            seed: if share > 0.0 { settings.seed } else { 0 },
+            others: settings.ensemble.saturating_sub(1),
+        }
     }
 }
 
 impl TrainingData {
     /// With no validation set.
     pub fn new(data: Dataset) -> Arc<Self> {
-        let train = data.train.clone();
-        Self::of_parts(Arc::new(data), train, Vec::new(), (0, 0))
+        let data = Arc::new(data);
+        Self::of_parts(&data, Cut::default(), |_| (data.train.clone(), Vec::new()))
     }
 
-    fn of_parts(data: Arc<Dataset>, train: Vec<u32>, validation: Vec<u32>, cut: (u64, u64)) -> Arc<Self> {
-        let targets = data.targets.select(&train);
-        Arc::new(Self {
-            data,
-            train,
-            validation,
-            cut,
-            targets,
-            gram: Gram::default(),
-            laid_out: OnceLock::new(),
+    /// `parts` gives each member's training and validation samples.
+    fn of_parts(data: &Arc<Dataset>, cut: Cut, parts: impl Fn(usize) -> (Vec<u32>, Vec<u32>)) -> Arc<Self> {
+        let make = |member, others| {
+            let (train, validation) = parts(member);
+            let (targets, gram, laid_out) = (data.targets.select(&train), Gram::default(), OnceLock::new());
+            Arc::new(Self { data: data.clone(), train, validation, others, cut, targets, gram, laid_out })
+        };
+        make(0, (1..=cut.others).map(|member| make(member, Vec::new())).collect())
+    }
+
+    /// With the validation sets that a saved run had.
+    pub fn with_validation(data: Dataset, settings: &Settings, sets: &[Bits]) -> Arc<Self> {
+        let data = Arc::new(data);
+        Self::of_parts(&data, Cut::of(settings), |member| {
+            let is_held = |sample: &u32| sets.get(member).is_some_and(|set| set.has(*sample as usize));
+            let (mut validation, train): (Vec<u32>, _) = data.train.iter().copied().partition(is_held);
+            validation.extend(data.validation.iter().copied().filter(is_held));
+            (train, validation)
         })
     }
 
-    /// With the validation set that a saved run had.
-    pub fn with_validation(data: Dataset, settings: &Settings, samples: &Bits) -> Arc<Self> {
-        let is_held = |sample: &u32| samples.has(*sample as usize);
-        let (mut validation, train): (Vec<u32>, _) = data.train.iter().copied().partition(is_held);
-        validation.extend(data.validation.iter().copied().filter(is_held));
-        Self::of_parts(Arc::new(data), train, validation, cut(settings))
-    }
-
-    /// The same data with the validation set that `settings` ask for.
+    /// The same data with the validation sets that `settings` ask for.
     pub fn for_settings(self: &Arc<Self>, settings: &Settings) -> Arc<Self> {
-        let (data, share) = (&self.data, settings.validation_share);
-        let (train, validation) = match share > 0.0 {
-            _ if cut(settings) == self.cut => return self.clone(),
+        let (data, cut) = (&self.data, Cut::of(settings));
+        if cut == self.cut {
+            return self.clone();
+        }
+        Self::of_parts(data, cut, |member| match cut.share > 0.0 {
             true if data.validation.is_empty() => {
-                data.grouping.hold_out(&data.train, &data.targets, share, (settings.seed, 1))
+                data.grouping.hold_out(&data.train, &data.targets, cut.share, (cut.seed, 1 + member as u64))
             }
             true => (data.train.clone(), data.validation.clone()),
             false => (data.train.clone(), Vec::new()),
-        };
-        Self::of_parts(data.clone(), train, validation, cut(settings))
+        })
+    }
+
+    /// This, then that of each further member of the ensemble.
+    pub fn members(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.others.iter().map(Arc::as_ref))
     }
 
     pub fn samples(&self) -> usize {

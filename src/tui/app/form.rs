@@ -76,7 +76,7 @@ impl Form {
         let of_data =
             of_data.into_iter().filter_map(|(described, text)| Some(Field::new(described, text?, None)));
         let applies = |setting: &&Setting| match setting.flag {
-            "bins" => schema.table().is_some(),
+            "bins" | "ensemble" => schema.table().is_some(),
             "balance" => !data.is_regression(),
             _ => !setting.label.is_empty(),
         };

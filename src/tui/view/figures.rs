@@ -15,8 +15,10 @@ fn recipe(settings: &Settings, l2: f64) -> String {
     if settings.model == ModelKind::Perceptron {
         return format!("Rosenblatt's rule, {}", if settings.shuffle { "shuffled" } else { "in order" });
     }
+    let members = if settings.ensemble > 1 { format!("{} × ", settings.ensemble) } else { String::new() };
     let parts = [
-        (settings.model == ModelKind::Mlp).then(|| format!("{} {}", settings.hidden, settings.activation)),
+        (settings.model == ModelKind::Mlp)
+            .then(|| format!("{members}{} {}", settings.hidden, settings.activation)),
         Some(format!("{} · batch {}", settings.optimizer, settings.batch)),
         (l2 > 0.0).then(|| format!("L2 {}", exact(l2))),
     ];
