@@ -13,6 +13,7 @@ mod inputs;
 mod layer;
 mod loss;
 mod loss_kernel;
+mod merge;
 mod network;
 pub mod perceptron;
 #[cfg(test)]
@@ -26,6 +27,7 @@ pub use inputs::{Form, Inputs, consecutive};
 pub use layer::{Init, Layer, Order, Parameter};
 pub use loss::{Label, Loss, LossStats, Prediction, TargetView, probabilities};
 pub use loss_kernel::loss_and_gradient;
+pub use merge::merge;
 pub use network::{Network, Scratch};
 
 pub use crate::kernel::cnn::Shape;

@@ -121,6 +121,7 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         patience: overrides.patience.unwrap_or(0),
         conv: overrides.conv.clone().or(picture.map(filters)).unwrap_or_default(),
         augment: overrides.augment.unwrap_or_default(),
+        ensemble: overrides.ensemble.unwrap_or(1),
     }
 }
 

@@ -15,9 +15,11 @@ fn recipe(settings: &Settings, l2: f64) -> String {
     if settings.model == ModelKind::Perceptron {
         return format!("Rosenblatt's rule, {}", if settings.shuffle { "shuffled" } else { "in order" });
     }
+    let members = if settings.ensemble > 1 { format!("{} × ", settings.ensemble) } else { String::new() };
     let parts = [
         (settings.model == ModelKind::Cnn).then(|| format!("conv {}", settings.conv)),
-        (settings.model == ModelKind::Mlp).then(|| format!("{} {}", settings.hidden, settings.activation)),
+        (settings.model == ModelKind::Mlp)
+            .then(|| format!("{members}{} {}", settings.hidden, settings.activation)),
         Some(format!("{} · batch {}", settings.optimizer, settings.batch)),
         (l2 > 0.0).then(|| format!("L2 {}", exact(l2))),
     ];
@@ -62,10 +64,10 @@ fn scores(
         };
         return vec![all.into_iter().enumerate().flat_map(pair).collect()];
     }
-    let margin = if has_room || all.len() < 3 { 9 } else { 0 };
+    let margin = if has_room || all.len() < 3 { 10 } else { 0 };
     let mut lines = [name, ""].map(|text| Line::from(muted(format!("{text:<margin$.margin$}"))));
     for (set, score, style) in all {
-        let column = set.len().max(6).max(score.chars().count()) + 2;
+        let column = (set.len() + 1).max(score.chars().count().max(6) + 2);
         lines[0].push_span(muted(format!("{set:<column$}")));
         lines[1].push_span(Span::styled(format!("{score:<column$}"), style));
     }
