@@ -43,8 +43,8 @@ pub fn preset(user: &Overrides, data: &Dataset) -> Option<Overrides> {
         rate: user.rate.or(is_adam.then_some(if is_large { 0.005 } else { 0.003 })),
         iterations: user.iterations.or(Some(iterations as u64)),
         schedule: user.schedule.or(Some(Schedule::Linear)),
-        dropout: user.dropout.or(Some(0.25)),
-        weight_decay: user.weight_decay.or(Some(0.05)),
+        dropout: user.dropout.or(Some(if is_large { 0.25 } else { 0.4 })),
+        weight_decay: user.weight_decay.or(Some(if is_large { 0.05 } else { 0.1 })),
         validation_share: user.validation_share.or(Some(if validates { 0.1 } else { 0.0 })),
         ..user.clone()
     })

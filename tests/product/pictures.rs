@@ -196,7 +196,7 @@ fn pictures_that_will_not_fit_are_refused_with_a_size_that_does() {
     home.photos("p/CLASS/N.png", 200);
     let limited = |flags: &str| {
         Ran::of(&mut home.shell(&format!(
-            "ulimit -d 150000; perceptui train p --threads 1 --iterations 1 --no-save {flags}"
+            "ulimit -d 150000; perceptui train p --model logistic --threads 1 --iterations 1 --no-save {flags}"
         )))
     };
     let ran = limited("--size 2000").says(&["of memory", "--size"]);
@@ -211,7 +211,9 @@ fn idx_files_are_read_packed_or_not() {
     let home = Home::new();
     let script = format!("cp -r {}/data/clothes idx && gunzip idx/train-*", env!("CARGO_MANIFEST_DIR"));
     Ran::of(&mut home.shell(&script)).succeeded();
-    let cost = |data: &str| home.run(&format!("train {data} --json --iterations 1")).json()["cost"].clone();
+    let cost = |data: &str| {
+        home.run(&format!("train {data} --model logistic --json --iterations 1")).json()["cost"].clone()
+    };
     assert_eq!(cost("idx"), cost("clothes"));
     home.refuses("train idx/train-images-idx3-ubyte --categorical 1", &["leave out --categorical"]);
     home.run("train idx --iterations 1 --classes a,b,c,d,e,f,g,h,i,j").says(&["10 classes: a ("]);

@@ -49,9 +49,10 @@ impl Inputs for InBlock {
 /// How many parts there are, and the rows of each: enough to reuse the dense weights, unless the
 /// pictures are large.
 fn division(shapes: &[Shape], batch: usize) -> (usize, usize) {
-    let affordable = ((1 << 19) / Convolutions::floats_of(shapes)).clamp(1, 16);
-    let rows = batch.div_ceil(4).min(1 << affordable.ilog2());
-    (batch.div_ceil(rows).min(MOST_PARTS), rows)
+    let floats = Convolutions::floats_of(shapes);
+    let rows = batch.div_ceil(4).min(1 << ((1 << 19) / floats).clamp(1, 16).ilog2());
+    let most_parts = ((1 << 24) / (floats * (rows + 1))).clamp(2, MOST_PARTS);
+    (batch.div_ceil(rows).min(1 << most_parts.ilog2()), rows)
 }
 
 impl CnnBackprop {
@@ -60,7 +61,7 @@ impl CnnBackprop {
         let (parts, rows) = division(shapes, batch);
         let weights: usize =
             shapes.windows(2).map(|pair| cnn::TAPS * pair[0].channels * pair[1].channels).sum();
-        size_of::<f32>() * (parts * (rows + 2) * Convolutions::floats_of(shapes) + (parts + 2) * weights)
+        size_of::<f32>() * (parts * (rows + 1) * Convolutions::floats_of(shapes) + (parts + 2) * weights)
     }
 
     pub fn new(network: &Network, convolutions: &Convolutions, batch: usize) -> Self {

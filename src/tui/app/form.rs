@@ -122,6 +122,10 @@ impl Form {
             self.with_touched(self.settings.usual_for(self.settings.model), |flag| flag == "model")?;
         let is_other_model = usual.model != Some(self.settings.model) || has_other_features;
         let mut base = if is_other_model { usual } else { (&self.settings).into() };
+        // A cnn reads only pixels.
+        if has_other_features && base.model == Some(ModelKind::Cnn) && self.data.schema.pixels().is_some() {
+            base.model = Some(ModelKind::one_layer(self.data.schema.task()));
+        }
         if base.model != Some(ModelKind::Perceptron) {
             base = self.with_touched(base, |flag| flag == "optimizer")?;
         }
