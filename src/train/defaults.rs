@@ -128,7 +128,8 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
 /// Enough layers to pool the picture down to about 8×8, with more filters as the maps shrink.
 pub fn filters(picture: Shape) -> Hidden {
     let side = picture.height.min(picture.width);
-    let layers = (1..).find(|layers| side >> layers <= 8).unwrap_or(1).max(if side >= 8 { 2 } else { 1 });
+    let layers =
+        (1..usize::BITS).find(|layers| side >> layers <= 8).unwrap_or(1).max(if side >= 8 { 2 } else { 1 });
     Hidden((0..layers).map(|layer| 16 << layer.min(2)).collect())
 }
 

@@ -32,7 +32,9 @@ impl Sheet {
         let lowest = lowest.min(height).max(1);
         // Past four cells to a pixel, a larger tile shows nothing more.
         let highest = height.min(width / 2).min(2 * shape.height as u16);
-        let whole = (lowest..=highest).rev().map(of_height).find(|sheet| sheet.pages() == 1);
+        // A filter's three rows blur unless each gets as many cells as the others.
+        let is_sharp = |tall: &u16| shape.height != 3 || tall.is_multiple_of(3);
+        let whole = (lowest..=highest).rev().filter(is_sharp).map(of_height).find(|sheet| sheet.pages() == 1);
         whole.unwrap_or_else(|| of_height(lowest))
     }
 

@@ -1,7 +1,7 @@
 //! Network for a cnn: its layers, its first filters, and what each layer makes of one picture.
 
 use image::{Rgb, RgbImage};
-use ndarray::{ArrayView1, ArrayView3, Axis};
+use ndarray::{Array3, ArrayView1, Axis};
 use perceptui::model::{Convolutions, Shape};
 use perceptui::text::{counted, grouped};
 use ratatui::buffer::Buffer;
@@ -47,13 +47,13 @@ pub fn draw(
         () => Line::from_iter([Span::styled("█ − ", theme.class(0)), Span::styled("█ +", theme.class(1))]),
     };
     let weights = convolutions.layers[0].weights();
-    let filter = |index: usize| filter_picture(weights.row(index), theme);
+    let filter = |index: usize| filter_picture(&weights.row(index), theme);
     sheet(layout.filters, page, ("Filters".into(), key), filter, theme, buffer);
 
     let (all_maps, (shown, page)) =
         (convolutions.feature_maps(&evaluation.data.samples.inputs(sample)), layout.maps(page));
     for &(layer, tiles) in shown {
-        let (maps, Shape { height, width, .. }) = (all_maps[layer].view(), shapes[layer + 1]);
+        let (maps, Shape { height, width, .. }) = (&all_maps[layer], shapes[layer + 1]);
         let title = format!("Feature maps of layer {}, {width}×{height}", layer + 1);
         let key = if layer == 0 { "where each filter finds its pattern" } else { "" };
         let highest = maps.fold(0.0, |highest: f32, &value| highest.max(value));
@@ -140,7 +140,7 @@ fn paint(pixels: &RgbImage, area: Rect, theme: Theme, buffer: &mut Buffer) {
 }
 
 /// Each filter is scaled by its own largest weight.
-fn filter_picture(weights: ArrayView1<f32>, theme: Theme) -> RgbImage {
+fn filter_picture(weights: &ArrayView1<f32>, theme: Theme) -> RgbImage {
     let largest = weights.fold(1e-20, |largest: f32, weight| largest.max(weight.abs()));
     let shares = weights.iter().map(|weight| weight / largest);
     let colours = if weights.len() == 9 {
@@ -153,7 +153,7 @@ fn filter_picture(weights: ArrayView1<f32>, theme: Theme) -> RgbImage {
 
 /// A map is scaled mostly by its own highest value and a little by the layer's, so that a weak one can
 /// be read and still looks weak.
-fn map_picture(maps: ArrayView3<f32>, index: usize, highest: f32, theme: Theme) -> RgbImage {
+fn map_picture(maps: &Array3<f32>, index: usize, highest: f32, theme: Theme) -> RgbImage {
     let map = maps.index_axis(Axis(2), index);
     let own = map.fold(0.0, |own: f32, &value| own.max(value));
     let full = (0.9 * own + 0.1 * highest).max(1e-20);

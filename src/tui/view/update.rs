@@ -82,12 +82,11 @@ pub fn lines(
         ),
     };
     // A filter's weight meets every pixel, so it has no one input to show.
-    let (names, unit_noun, x) = match &before.convolutions {
-        Some(convolutions) => (tap_names(convolutions.picture.channels), "filter", data.samples.name(sample)),
-        None => {
-            let values: Vec<_> = shown.iter().map(|&input| figure(inputs[input])).collect();
-            (input_names(data), "unit", values.join(", "))
-        }
+    let (names, unit_noun, x) = if let Some(convolutions) = &before.convolutions {
+        (tap_names(convolutions.picture.channels), "filter", data.samples.name(sample))
+    } else {
+        let values: Vec<_> = shown.iter().map(|&input| figure(inputs[input])).collect();
+        (input_names(data), "unit", values.join(", "))
     };
     // With as many digits as it takes to see the step.
     let change = |from: f32, to: f32| {
