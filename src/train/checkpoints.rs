@@ -30,13 +30,15 @@ impl Checkpoints {
         let work = passes as f64
             * trainer.training().samples() as f64
             * (state.settings.ensemble * trainer.weights().network.work() + 2000) as f64;
-        let room = (SPARE_BYTES / bytes).clamp(12, 128).min(MOST_BYTES / bytes);
+        // A cnn runs for few iterations, on data that takes most of the memory.
+        let fewest = if state.settings.conv.0.is_empty() { 12 } else { 3 };
+        let room = (SPARE_BYTES / bytes).clamp(fewest, 128).min(MOST_BYTES / bytes);
         if work < self.spacing || room == 0 {
             return;
         }
         if self.checkpoints.len() >= room {
             self.checkpoints = std::mem::take(&mut self.checkpoints).into_iter().skip(1).step_by(2).collect();
-            self.spacing *= 2.0;
+            self.spacing = 2.0 * self.spacing.max(work);
         }
         let members = trainer.members().map(|member| member.weights().clone()).collect();
         self.checkpoints.push((State { history: History::default(), ..state.clone() }, members));
