@@ -153,13 +153,13 @@ impl Inputs for Samples {
             #[inline(always)]
             || match (&self.values, &self.transform) {
                 (Values::Bytes(bytes), Transform::Scale(scaling)) => {
-                    gather::scaled(bytes, scaling, rows, first, out)
+                    gather::scaled(bytes, scaling, rows, first, out);
                 }
                 (Values::Floats(floats), Transform::Scale(scaling)) => {
-                    gather::scaled(floats, scaling, rows, first, out)
+                    gather::scaled(floats, scaling, rows, first, out);
                 }
                 (Values::Floats(floats), Transform::Expand(expansion)) => {
-                    expansion.gather(floats, rows, first, out)
+                    expansion.gather(floats, rows, first, out);
                 }
                 (Values::Bytes(_), Transform::Expand(_)) => unreachable!("pixels have no categories"),
             },

@@ -29,10 +29,10 @@ impl Targets {
     pub fn set(&mut self, sample: u32, label: Option<Label>) {
         match self {
             Self::Classes(labels) => {
-                labels.codes[sample as usize] = label.and_then(Label::class).unwrap_or(UNLABELLED)
+                labels.codes[sample as usize] = label.and_then(Label::class).unwrap_or(UNLABELLED);
             }
             Self::Values(values) => {
-                values[sample as usize] = label.and_then(Label::value).unwrap_or(f64::NAN)
+                values[sample as usize] = label.and_then(Label::value).unwrap_or(f64::NAN);
             }
         }
     }

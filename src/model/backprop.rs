@@ -173,7 +173,7 @@ impl Shard {
                 layers
                     .iter_mut()
                     .enumerate()
-                    .for_each(|layer| plan.accumulate(batch, (block, bands), start, layer))
+                    .for_each(|layer| plan.accumulate(batch, (block, bands), start, layer));
             };
             if plan.shares_blocks && !encodings.is_empty() {
                 rayon::join(of_layers, || plan.accumulate_encodings(batch, block, start, encodings));

@@ -145,7 +145,7 @@ impl Layer {
         for &(input, value) in inputs {
             match self.order {
                 Order::ByInput => {
-                    kernel::add_scaled(scores, value, &weights[input as usize * width..][..width])
+                    kernel::add_scaled(scores, value, &weights[input as usize * width..][..width]);
                 }
                 Order::ByUnit => (0..self.units)
                     .for_each(|unit| scores[unit] += value * weights[unit * width + input as usize]),
@@ -161,10 +161,11 @@ impl Layer {
         for &(input, value) in inputs {
             match order {
                 Order::ByInput => {
-                    kernel::add_scaled(&mut weights[input as usize * width..][..width], value, deltas)
+                    kernel::add_scaled(&mut weights[input as usize * width..][..width], value, deltas);
                 }
                 Order::ByUnit => {
-                    (0..units).for_each(|unit| weights[unit * width + input as usize] += value * deltas[unit])
+                    (0..units)
+                        .for_each(|unit| weights[unit * width + input as usize] += value * deltas[unit]);
                 }
             }
         }

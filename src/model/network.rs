@@ -20,7 +20,7 @@ use crate::random::{Purpose, generator};
 #[strum(serialize_all = "lowercase")]
 pub enum Init {
     Zeros,
-    /// Normal, with He's variance before a ReLU and otherwise Glorot's.
+    /// Normal, with He's variance before `relu` and otherwise Glorot's.
     Random,
     /// Weights and hidden biases within ±1/√inputs, which is smaller and generalises better on tables.
     Uniform,

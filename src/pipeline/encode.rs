@@ -63,7 +63,7 @@ impl ImputationStats {
             Reading::Missing => self.missing += 1,
             Reading::Stray => count_cell(&mut self.strays, table, row, place),
             Reading::OtherUnit => {
-                _ = self.other_unit.get_or_insert_with(|| other_unit(encoder, table, row, place))
+                _ = self.other_unit.get_or_insert_with(|| other_unit(encoder, table, row, place));
             }
         }
         None

@@ -116,7 +116,7 @@ impl Split {
         range: Range<usize>,
         targets: &Targets,
         schema: &Schema,
-        key: Option<impl Fn(u32) -> K>,
+        key: Option<&impl Fn(u32) -> K>,
     ) -> Result<Vec<u32>> {
         let (given, classes) = (targets.labelled(range.clone()), schema.classes());
         self.unlabelled += range.len() - given.len();
@@ -130,9 +130,8 @@ impl Split {
         }
         let trained: foldhash::HashSet<K> =
             key.iter().flat_map(|key| self.train.iter().map(|&sample| key(sample))).collect();
-        let (duplicates, test) = given
-            .into_iter()
-            .partition(|&sample| key.as_ref().is_some_and(|key| trained.contains(&key(sample))));
+        let (duplicates, test) =
+            given.into_iter().partition(|&sample| key.is_some_and(|key| trained.contains(&key(sample))));
         self.test = test;
         Ok(duplicates)
     }
@@ -252,7 +251,7 @@ fn from_table(main: Table, mut test: Option<Part>, mut opener: Opener) -> Result
     if !is_split {
         let key =
             found.grouping.are_distinctive.then_some(|sample| Hashed::Values.row(&samples, &targets, sample));
-        duplicates = split.take_given_test(rows..samples.count(), &targets, &schema, key)?;
+        duplicates = split.take_given_test(rows..samples.count(), &targets, &schema, key.as_ref())?;
     }
     let mut data =
         Dataset { duplicates, ..split.into_dataset(spec, schema, samples, targets, found.grouping) };
@@ -307,8 +306,11 @@ fn from_pictures(mut parts: Parts<Part>, mut opener: Opener) -> Result<Dataset> 
         .families
         .as_ref()
         .map(|families| |sample: u32| (families[sample as usize], targets.stratum(sample)));
-    let duplicates =
-        if pictures.has_test { split.take_given_test(test, &targets, &schema, key)? } else { Vec::new() };
+    let duplicates = if pictures.has_test {
+        split.take_given_test(test, &targets, &schema, key.as_ref())?
+    } else {
+        Vec::new()
+    };
     let validation = given_validation(&targets, validation, &schema);
     let samples = Samples::new(pictures.values, Transform::Scale(scaling), pictures.origin);
     let mut data = Dataset {

@@ -46,12 +46,15 @@ impl Session {
                 self.mode = Mode::Training;
             }
             Command::StepIteration | Command::StepUpdate => {
-                self.step_once(matches!(command, Command::StepUpdate))
+                self.step_once(matches!(command, Command::StepUpdate));
             }
             Command::Change(knob, value) => self.change(knob, value),
             Command::Iterations(iterations) => self.set_iterations(iterations),
             Command::Start(plan) => {
-                self.start(Trainer::new(self.viewed().training(), plan.settings, Vec::new()), plan.challenger)
+                self.start(
+                    Trainer::new(self.viewed().training(), plan.settings, Vec::new()),
+                    plan.challenger,
+                );
             }
             Command::Adopt(run) => self.start(run.0, run.1),
             Command::Seek { forward } => self.seek(forward),

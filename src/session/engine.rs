@@ -182,7 +182,7 @@ impl Session {
         let is_due = (iteration - 1).is_multiple_of(every) || !state.is_running();
         match self.options.report_every {
             Some(_) if is_due && self.sweep.is_none() => {
-                self.events.push(Event::Report { iteration, train, validation, test: trainer.test() })
+                self.events.push(Event::Report { iteration, train, validation, test: trainer.test() });
             }
             Some(_) => {}
             None => {

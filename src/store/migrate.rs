@@ -12,6 +12,8 @@ pub const VERSION: u32 = 3;
 
 pub type Metadata = BTreeMap<String, String>;
 
+type Step = fn(&mut Value) -> Option<()>;
+
 /// Whether a file's checksum covers its metadata as well as its tensors.
 pub fn checksum_covers_metadata(version: u32) -> bool {
     version >= 3
@@ -22,8 +24,7 @@ pub fn metadata(metadata: &mut Metadata, version: u32) -> Option<()> {
     if version == VERSION {
         return Some(());
     }
-    let steps: [(&str, fn(&mut Value) -> Option<()>); 3] =
-        [("preprocessing", preprocessing), ("data", provenance), ("run", run)];
+    let steps: [(&str, Step); 3] = [("preprocessing", preprocessing), ("data", provenance), ("run", run)];
     for (key, step) in steps {
         if let Some(text) = metadata.get_mut(key) {
             let mut value: Value = serde_json::from_str(text).ok().filter(Value::is_object)?;

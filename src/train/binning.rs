@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::TrainingData;
 use crate::model::{BinnedInput, Bins, Inputs, Label};
+use crate::schema::TableSchema;
 
 /// The edges come from at most this many samples, and fewer of a very wide table.
 const MOST_SAMPLES: usize = 50_000;
@@ -19,7 +20,7 @@ const LEAST_GAIN: f64 = 12.0;
 /// `count` quantile bins for each numeric input, or fewer if it has fewer values.
 pub fn fit(training: &TrainingData, count: usize) -> Bins {
     let (data, train) = (&training.data, &training.train);
-    let inputs = data.schema.table().filter(|_| count > 0).map_or(Vec::new(), |table| table.numeric_inputs());
+    let inputs = data.schema.table().filter(|_| count > 0).map_or(Vec::new(), TableSchema::numeric_inputs);
     let most = (1_000_000 / inputs.len().max(1)).clamp(FEW_SAMPLES * 4, MOST_SAMPLES);
     let rows: Vec<u32> = train.iter().copied().step_by(train.len().div_ceil(most)).collect();
     // A label is a vector with one number in one place: a class's 1, or the amount itself.

@@ -232,7 +232,8 @@ impl Overrides {
 
     /// Everything that can be checked without the data.
     pub fn check(&self) -> Result<()> {
-        let rules: [(Option<f64>, fn(f64) -> bool, &str); 6] = [
+        type IsValid = fn(f64) -> bool;
+        let rules: [(Option<f64>, IsValid, &str); 6] = [
             (self.rate, |rate| rate > 0.0, "the learning rate must be a number above 0, such as 0.01"),
             (self.l2, |l2| l2 >= 0.0, "L2 must be a number from 0, such as 0.001"),
             (

@@ -68,7 +68,7 @@ impl Sketches {
         let mut places = HashMap::<_, Vec<usize>>::default();
         for (place, entry) in entries.iter().enumerate() {
             (0..WORDS).for_each(|word| {
-                places.entry((entry[WORDS], word as u8, entry[word])).or_default().push(place)
+                places.entry((entry[WORDS], word as u8, entry[word])).or_default().push(place);
             });
         }
         Index { entries, places, planes: hyperplanes() }

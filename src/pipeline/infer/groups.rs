@@ -195,7 +195,7 @@ pub fn of_pictures(
                 .for_each(|(one, other)| sets.join(one, other));
         }
         (_, Values::Bytes(pixels)) if main == count => {
-            sets.join_by(pixels.outer_iter().map(|row| row.to_slice().map(xxh3_64)))
+            sets.join_by(pixels.outer_iter().map(|row| row.to_slice().map(xxh3_64)));
         }
         _ => {
             return Ok(Found {

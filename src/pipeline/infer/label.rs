@@ -139,7 +139,7 @@ pub fn choose(
         }
         [] => {
             candidates =
-                all.iter().filter(|each| could_be_classes(each) || each.is_continuous(rows)).collect()
+                all.iter().filter(|each| could_be_classes(each) || each.is_continuous(rows)).collect();
         }
         _ => candidates.extend(many_last.or(all.last().filter(|last| last.is_continuous(rows)))),
     }

@@ -65,7 +65,7 @@ pub fn encoder(view: ColumnView) -> TextEncoder {
     let mut terms = Vec::new();
     for &cell in &cells {
         each_term(&view.table.spell(cell), |term| {
-            terms.extend(wanted.remove(&xxh3_64(term.as_bytes())).then(|| term.to_owned()))
+            terms.extend(wanted.remove(&xxh3_64(term.as_bytes())).then(|| term.to_owned()));
         });
         if wanted.is_empty() {
             break;

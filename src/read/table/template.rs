@@ -99,7 +99,7 @@ impl Template {
             match (&self.kinds[column], record.value(place)) {
                 (ColumnKind::Numbers, value) if value.is_numeric() => return false,
                 (ColumnKind::Numbers, CellValue::Text) if truth(text).is_none() || text.len() == 1 => {
-                    words += 1
+                    words += 1;
                 }
                 (ColumnKind::Words(_), _) if !text.is_empty() && self.knows(column, text) => return false,
                 (ColumnKind::Words(_), _) if text.starts_with(['(', '[']) => brackets += 1,

@@ -30,7 +30,7 @@ impl Dashboard {
             (Action::Probe, _, Some(projection)) => projection.open_probe(),
             (Action::Move(step), true, Some(projection)) => projection.move_probe(step),
             (Action::Enter, _, Some(projection)) => {
-                return Effect::Open(Popup::Prompt(Prompt::probe(projection)));
+                return Effect::Open(Popup::prompt(Prompt::probe(projection)));
             }
             (Action::NextColumn(axis), _, Some(projection)) => projection.next_column(axis),
             (Action::Probe | Action::NextColumn(_), _, None) => {

@@ -17,7 +17,7 @@ pub enum Popup {
         title: &'static str,
         lines: Vec<String>,
     },
-    Prompt(Prompt),
+    Prompt(Box<Prompt>),
     Form(Box<Form>),
     /// Asks before a model is replaced.
     Replace(PathBuf),
@@ -33,6 +33,10 @@ pub enum Reply {
 }
 
 impl Popup {
+    pub fn prompt(prompt: Prompt) -> Self {
+        Self::Prompt(Box::new(prompt))
+    }
+
     /// `reviewed` is the data on show, and whether Review is showing its training set.
     pub fn press(self, key: KeyEvent, screen: Rect, reviewed: Option<(&Dataset, bool)>) -> Reply {
         match (self, key.code) {

@@ -100,7 +100,7 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
             return notify("This is already what the model sees.");
         }
         (ReviewAction::ModelView, _) => review.shows_model_view = !review.shows_model_view,
-        (ReviewAction::GoTo, _) => return Effect::Open(Popup::Prompt(Prompt::go_to())),
+        (ReviewAction::GoTo, _) => return Effect::Open(Popup::prompt(Prompt::go_to())),
         (ReviewAction::Undo, _) => {
             let undone = review
                 .edits
@@ -111,7 +111,7 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
         (_, None) => return notify(NO_SAMPLE),
         (_, Some(_)) if had_matrix => return notify("That key is for the sample under the cursor."),
         (ReviewAction::SetLabel, Some(entry)) => {
-            return Effect::Open(Popup::Prompt(Prompt::label(data, &entry)));
+            return Effect::Open(Popup::prompt(Prompt::label(data, &entry)));
         }
         (ReviewAction::Exclude, Some(entry)) if entry.label.is_none() => {
             return notify("It has no label, so training leaves it out already.");

@@ -65,7 +65,7 @@ impl App {
                 Start::Run { run, out } => app.add_run(*run, out),
                 Start::Load(request) => app.loader.load(request, None, false),
                 Start::Ask(request, candidates) => {
-                    app.popup = Some(Popup::Prompt(Prompt::label_column(request, &candidates)))
+                    app.popup = Some(Popup::prompt(Prompt::label_column(request, &candidates)));
                 }
                 Start::Review { model, data, labelling } => {
                     app.experiments.push(Experiment::of_model(*model, *data, &app.recorder, labelling));
@@ -175,11 +175,11 @@ impl App {
                 }
             }
             (Err(Error::NeedsLabel { candidates, .. }), _) => {
-                self.popup = Some(Popup::Prompt(Prompt::label_column(request, &candidates)));
+                self.popup = Some(Popup::prompt(Prompt::label_column(request, &candidates)));
             }
             (Err(cause), _) => {
                 self.popup =
-                    Some(Popup::Notice { title: "That did not load", lines: vec![wording::error(&cause)] })
+                    Some(Popup::Notice { title: "That did not load", lines: vec![wording::error(&cause)] });
             }
         }
     }
@@ -248,7 +248,7 @@ impl App {
         match action {
             Action::Quit => self.wants_to_quit = true,
             Action::Help => self.popup = Some(Popup::Help { scroll: 0 }),
-            Action::OpenData => self.popup = Some(Popup::Prompt(Prompt::data())),
+            Action::OpenData => self.popup = Some(Popup::prompt(Prompt::data())),
             Action::Show(view) if view == self.view => self.notify(format!("This is the {view} view.")),
             Action::Show(view) => self.show(view),
             Action::NextView(forward) => {
@@ -258,7 +258,7 @@ impl App {
             Action::Back if self.loader.cancel() => self.notify("Cancelled the loading."),
             _ if count == 0 => self.notify("There is no data yet. Press d to open some."),
             Action::NextExperiment if count == 1 => {
-                self.notify("This is the only experiment. Press d to open another.")
+                self.notify("This is the only experiment. Press d to open another.");
             }
             Action::NextExperiment => self.picked = Some((shown + 1) % count),
             Action::LogScale => self.log_scale = !self.log_scale,

@@ -52,7 +52,7 @@ pub fn press(experiment: &mut Experiment, action: RunAction, view: View) -> Effe
                 experiment.runs.choose(live);
             }
             let asked_for = live.snapshot.out.as_ref().map(|path| path.display().to_string());
-            Effect::Open(Popup::Prompt(Prompt::write(
+            Effect::Open(Popup::prompt(Prompt::write(
                 asked_for.unwrap_or(format!("{}.safetensors", data.name)),
             )))
         }
