@@ -1,14 +1,12 @@
 //! The session's runs, and the work of moving the current one along.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::sweep::Kind;
-use super::{Checkpointer, Event, OutFile, Run, Summary, Sweep, Update};
+use super::{Event, Run, Sweep, Update};
 use crate::model::Network;
-use crate::store::ModelFile;
-use crate::train::{Checkpoints, Outcome, Position, Settings, StepSize, Trainer};
+use crate::train::{Checkpoints, Outcome, Position, StepSize, Trainer};
 
 /// Older runs leave the session, though not the disk, beyond this many or this much memory.
 const MOST_RUNS: usize = 40;
@@ -53,7 +51,7 @@ pub struct Session {
     pub(super) checkpoints: Checkpoints,
     pub(super) options: SessionOptions,
     /// The run and the place that were last written to the options' `out`.
-    written: Option<(usize, Position)>,
+    pub(super) written: Option<(usize, Position)>,
     pub(super) events: Vec<Event>,
 }
 
@@ -214,139 +212,6 @@ impl Session {
         }
     }
 
-    /// The current run has finished or diverged, or a search has dropped it.
-    pub(super) fn ended(&mut self, is_dropped: bool) {
-        self.run_mut().evaluate();
-        let run = &mut self.runs[self.current];
-        if let Some(challenger) = run.challenger.clone().filter(|_| run.trainer.state().is_finished()) {
-            self.sweep =
-                Some(Sweep { waiting: VecDeque::new(), kind: Kind::Challenge, first: run.info.number });
-            self.begin_next(challenger, false);
-            // It is over in a moment, so it does not wait for a paused user.
-            self.mode = Mode::Training;
-            return;
-        }
-        let Some(mut sweep) = self.sweep.take() else {
-            self.save();
-            return self.write_out();
-        };
-        if matches!(sweep.kind, Kind::Challenge) {
-            return self.settle_challenge(sweep.first);
-        }
-        self.save();
-        self.events.push(Event::Swept {
-            summary: Box::new(Summary::of(&mut self.runs[self.current])),
-            was_dropped: is_dropped,
-        });
-        let is_candidate = |&place: &usize| {
-            self.runs[place].info.number >= sweep.first && !self.runs[place].trainer.state().is_running()
-        };
-        let best = (0..self.runs.len())
-            .filter(is_candidate)
-            .rev()
-            .max_by_key(|&place| self.runs[place].info.rank_key)
-            .unwrap_or(self.current);
-        // A search makes many runs that nobody asked for, so only its winner is saved.
-        let (next, saves) = match &mut sweep.kind {
-            Kind::Search(search) if search.is_out_of_time() => (None, false),
-            Kind::Search(search) => (
-                sweep.waiting.pop_front().or_else(|| search.next(&self.runs[best].trainer.state().settings)),
-                false,
-            ),
-            _ => (sweep.waiting.pop_front(), self.options.saves),
-        };
-        if let Some(settings) = next {
-            self.sweep = Some(sweep);
-            return self.begin_next(settings, saves);
-        }
-        self.keep(best, self.options.saves);
-    }
-
-    fn begin_next(&mut self, settings: Settings, saves: bool) {
-        let trainer = self.viewed();
-        let changes = if matches!(self.sweep, Some(Sweep { kind: Kind::List, .. })) {
-            trainer.state().changes.clone()
-        } else {
-            Vec::new()
-        };
-        self.add(
-            Run::new(Trainer::new(trainer.training(), settings, changes), Checkpointer::new(saves), None),
-            None,
-        );
-    }
-
-    /// Keeps the challenger if its validation loss is as low as that of the run numbered `first`.
-    fn settle_challenge(&mut self, first: usize) {
-        let Some(place) = self.runs.iter().position(|run| run.info.number == first) else { return };
-        let outcomes = [place, self.current].map(|place| self.runs[place].evaluate());
-        let [loss, challenger_loss] =
-            outcomes.each_ref().map(|outcome| outcome.validation.map_or(f64::INFINITY, |(_, loss)| loss));
-        let state = self.run().trainer.state();
-        let won = state.is_finished() && challenger_loss <= loss;
-
-        self.events.push(Event::Challenged { challenger: state.settings.model, won });
-        let (run, out) = (&mut self.runs[place], self.options.out.as_deref());
-        run.challenger = None;
-        if won && run.checkpointer.name().is_some() {
-            run.save(out);
-        }
-        let saves = run.checkpointer.is_enabled;
-        self.keep(if won { self.current } else { place }, saves);
-    }
-
-    /// Makes the winner of a sweep the current run.
-    fn keep(&mut self, place: usize, saves: bool) {
-        self.switch_to(place);
-        self.run_mut().checkpointer.is_enabled |= saves;
-        self.save();
-        self.write_out();
-    }
-
-    pub(super) fn save(&mut self) {
-        let out =
-            self.options.out.as_deref().filter(|_| {
-                self.written.is_none_or(|(number, _)| number == self.runs[self.current].info.number)
-            });
-        self.events.extend(
-            self.runs[self.current]
-                .save(out)
-                .map(|saved| saved.map_or_else(Event::SaveFailed, |()| Event::Saved)),
-        );
-    }
-
-    /// Writes the first run that finishes to the place that was asked for. A later one may be worse, so
-    /// it takes a command.
-    fn write_out(&mut self) {
-        let (run, state) = (self.run(), self.run().trainer.state());
-        let is_due = self.written.is_none_or(|(number, at)| number == run.info.number && at < state.position);
-        if let Some(path) =
-            self.options.out.clone().filter(|_| state.is_finished() && run.challenger.is_none() && is_due)
-        {
-            self.write(path);
-        }
-    }
-
-    /// Writes the viewed weights as a model.
-    pub(super) fn write(&mut self, path: PathBuf) {
-        let (trainer, is_out) = (self.viewed(), self.out() == Some(&path));
-        let (state, number) = (trainer.state(), self.run().info.number);
-        let (position, written) = (
-            state.position,
-            (!state.diverged)
-                .then(|| ModelFile::new(trainer.network(), state, &trainer.training().data).write(&path)),
-        );
-        if is_out && matches!(written, Some(Ok(()))) {
-            self.written = Some((number, position));
-        }
-        self.events.push(written.map_or(Event::Diverged, |written| {
-            written.map_or_else(Event::Failed, |()| Event::Wrote {
-                path,
-                iteration: position.shown(),
-                is_out,
-            })
-        }));
-    }
-
     pub(super) fn switch_to(&mut self, place: usize) {
         if place != self.current {
             (self.current, self.checkpoints) = (place, Checkpoints::default());
@@ -380,38 +245,5 @@ impl Session {
         (info.number, info.parent) = (number, parent);
         self.runs.push(run);
         (self.current, self.checkpoints) = (self.runs.len() - 1, Checkpoints::default());
-    }
-
-    /// Ends any sweep. If that was a challenge, its first run becomes the current one again.
-    pub(super) fn stop_sweep(&mut self) {
-        let first =
-            self.sweep.take().filter(|sweep| matches!(sweep.kind, Kind::Challenge)).map(|sweep| sweep.first);
-        if let Some(place) = self.runs.iter().position(|run| Some(run.info.number) == first) {
-            self.runs.remove(self.current);
-            (self.current, self.checkpoints) = (place, Checkpoints::default());
-        }
-    }
-
-    /// Saves the current run, and says how things were left and what has happened since the last events.
-    pub fn close(mut self) -> (Summary, Vec<Event>) {
-        self.mode = Mode::Paused;
-        self.stop_sweep();
-        // Scoring a large data set takes a while, and a signal may not wait for it.
-        if self.run().trainer.training().samples() * self.run().trainer.weights().network.work() < 1 << 32 {
-            self.run_mut().evaluate();
-        }
-        self.save();
-        let summary = Summary::of(self.run_mut());
-        let out = self.options.out.map(|path| match self.written {
-            Some(written) if written == (summary.number, summary.state.position) => OutFile::Written(path),
-            Some((number, at)) => OutFile::HoldsAnother(path, number, at.iteration),
-            None => OutFile::NotWritten(path),
-        });
-        let others = self
-            .runs
-            .iter()
-            .filter(|run| run.info.number != summary.number)
-            .filter_map(|run| run.checkpointer.name());
-        (Summary { out, others: others.map(str::to_owned).collect(), ..summary }, self.events)
     }
 }

@@ -3,10 +3,12 @@
 
 mod checkpointer;
 mod commands;
+mod ending;
 mod engine;
 mod event;
 mod resume;
 mod run;
+mod saving;
 mod search;
 mod summary;
 mod sweep;

@@ -35,6 +35,12 @@ impl ModelFile {
         if path.is_dir() || path.to_string_lossy().ends_with('/') {
             refuse!("{shown} is a folder; name a file, such as {}", path.join("model.safetensors").display());
         }
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
+            refuse!(
+                "{shown}: a model is a safetensors file, not ONNX; name it {}",
+                path.with_extension("safetensors").display()
+            );
+        }
         if path.exists() && !Header::read(path).is_ok_and(|header| !header.has(RUN_KEY)) {
             refuse!(
                 "{shown} exists and is not a perceptui model, so it will not be replaced; choose another name"

@@ -89,6 +89,7 @@ fn out_is_checked_first_and_replaces_only_models() {
     home.write("thesis.txt", "years of work");
     home.refuses("train birds --iterations 1000000000 --out thesis.txt", &["not a perceptui model"]);
     home.refuses("train birds --iterations 1000000000 --out nowhere/model", &["nowhere"]);
+    home.refuses("train birds --out model.onnx", &["not ONNX", "model.safetensors"]);
     assert_eq!(home.read("thesis.txt"), b"years of work");
     home.run("train birds --out model");
     home.run("train xor --out model");

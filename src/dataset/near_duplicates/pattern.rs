@@ -1,5 +1,9 @@
 //! A picture reduced to 16×16 greys, and how alike two such are.
 
+use ndarray::{Array2, Axis};
+
+use crate::kernel;
+
 const SIDE: usize = 16;
 pub const LENGTH: usize = SIDE * SIDE;
 /// The share of each side that a cropped copy is tried with.
@@ -69,6 +73,19 @@ impl Pattern {
             length: (dot(&greys, &greys) - LENGTH as f64 * mean * mean).max(0.0).sqrt() as f32,
             is_plain: false,
         }
+    }
+
+    /// Which side of each of `planes` it lies on, as `BITS` bits in each of `WORDS` words.
+    pub fn sides<const BITS: usize, const WORDS: usize>(&self, planes: &Array2<f32>) -> [u32; WORDS] {
+        let (centred, mut heights) = (self.centred(), [[0.0; BITS]; WORDS]);
+        let out = ndarray::aview_mut1(heights.as_flattened_mut()).insert_axis(Axis(0));
+        kernel::matmul_nt(
+            ndarray::aview1(&centred).insert_axis(Axis(0)),
+            planes.view(),
+            kernel::Start::Zero,
+            out,
+        );
+        heights.map(|heights| heights.iter().fold(0, |bits, &height| bits << 1 | u32::from(height > 0.0)))
     }
 
     pub fn centred(&self) -> [f32; LENGTH] {

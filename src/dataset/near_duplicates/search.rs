@@ -5,12 +5,11 @@
 //! likely pairs next to each other, so that the search takes `n log n` steps.
 
 use foldhash::HashMap;
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rand::RngExt;
 use rayon::prelude::*;
 
 use super::pattern::{LENGTH, OddWave, PLAIN_LIMIT, Pattern, Signature};
-use crate::kernel;
 use crate::random::{Purpose, generator};
 
 /// The most that copies differ by, as one less their correlation, and the most that is worth cropping for.
@@ -106,16 +105,5 @@ fn sort_keys(patterns: &[Pattern], sortings: usize) -> Vec<[u32; SORTINGS]> {
     let mut random = generator(0, Purpose::NearDuplicates, 1);
     let planes =
         Array2::from_shape_simple_fn((sortings * PLANES, LENGTH), || random.random_range(-1.0..1.0_f32));
-    let keys = |pattern: &Pattern| {
-        let (centred, mut heights) = (pattern.centred(), [[0.0; PLANES]; SORTINGS]);
-        let out = ndarray::aview_mut1(heights.as_flattened_mut()).insert_axis(Axis(0));
-        kernel::matmul_nt(
-            ndarray::aview1(&centred).insert_axis(Axis(0)),
-            planes.view(),
-            kernel::Start::Zero,
-            out,
-        );
-        heights.map(|heights| heights.iter().fold(0, |bits, &height| bits << 1 | u32::from(height > 0.0)))
-    };
-    patterns.par_iter().map(keys).collect()
+    patterns.par_iter().map(|pattern| pattern.sides::<PLANES, SORTINGS>(&planes)).collect()
 }

@@ -4,7 +4,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashMap;
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rand::Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use super::pattern::{LENGTH, PLAIN_LIMIT, Pattern, Signature};
 use super::search::limits;
 use crate::dataset::Targets;
-use crate::kernel;
 use crate::random::{Purpose, generator};
 
 const BITS: usize = 256;
@@ -30,15 +29,7 @@ fn hyperplanes() -> Array2<f32> {
 }
 
 fn sketch(pattern: &Pattern, planes: &Array2<f32>) -> [u16; WORDS] {
-    let (centred, mut heights) = (pattern.centred(), [[0.0; 16]; WORDS]);
-    let out = ndarray::aview_mut1(heights.as_flattened_mut()).insert_axis(Axis(0));
-    kernel::matmul_nt(
-        ndarray::aview1(&centred).insert_axis(Axis(0)),
-        planes.view(),
-        kernel::Start::Zero,
-        out,
-    );
-    heights.map(|heights| heights.iter().fold(0, |bits, &height| bits << 1 | u16::from(height > 0.0)))
+    pattern.sides::<16, WORDS>(planes).map(|bits| bits as u16)
 }
 
 impl Sketches {
