@@ -132,13 +132,15 @@ pub struct Trained {
 }
 
 /// Trains the model that `perceptui train` would with no other flags, on a table or a folder of
-/// pictures. It saves no run and reads no label corrections.
+/// pictures. It saves no run and reads no label corrections. For photos it downloads the `MobileNet`
+/// weights once (15 MB), and reads pixels if they cannot be had.
 pub fn train(data: impl AsRef<Path>, options: &TrainOptions) -> Result<Trained> {
     let mut spec = DataSpec {
         test: options.test.as_deref().map(Source::named).transpose()?,
         ..DataSpec::of(Source::named(data.as_ref())?)
     };
     (spec.columns.label, spec.split.seed) = (options.label.clone(), options.seed);
+    spec.pictures.is_auto = true;
     let training = TrainingData::new(pipeline::load(&spec, &Progress::default())?);
     let plan = Overrides { seed: options.seed, ..Overrides::default() }.plan(&training.data)?;
     let run = Run::new(

@@ -18,6 +18,8 @@ use crate::progress::Progress;
 const MIRROR_VARIABLE: &str = "PERCEPTUI_MIRROR";
 /// More than any file we fetch, so that a wrong server cannot fill the disk.
 const LARGEST: u64 = 200_000_000;
+/// How long to wait for a server's address, and again for a connection to it.
+pub const PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn urls(mirrors: &[&str], data_set: &str, file: &str) -> Vec<String> {
     match std::env::var(MIRROR_VARIABLE) {
@@ -49,6 +51,11 @@ pub struct Download<'a> {
 impl Download<'_> {
     /// Fetches the file unless it is there.
     pub fn ensure(&self, progress: &Progress) -> Result<()> {
+        self.ensure_as(&self.path.file_name().unwrap_or_default().to_string_lossy(), PATIENCE, progress)
+    }
+
+    /// As [`Self::ensure`], with a name for the progress bar and a limit in place of [`PATIENCE`].
+    pub fn ensure_as(&self, name: &str, patience: Duration, progress: &Progress) -> Result<()> {
         if self.path.is_file() {
             return Ok(());
         }
@@ -56,7 +63,7 @@ impl Download<'_> {
         fs::create_dir_all(folder).map_err(|cause| Error::unwritable(folder, cause))?;
         let mut failure = String::new();
         for url in &self.urls {
-            match self.fetch(url, progress) {
+            match self.fetch(&agent(patience), url, &format!("Downloading {name}"), progress) {
                 Ok(()) => return Ok(()),
                 Err(cause) => failure = cause.to_string(),
             }
@@ -68,10 +75,15 @@ impl Download<'_> {
         )))
     }
 
-    fn fetch(&self, url: &str, progress: &Progress) -> Result<(), Box<dyn std::error::Error>> {
-        let title = format!("Downloading {}", self.path.file_name().unwrap_or_default().display());
-        progress.begin(&title, 0, false);
-        let mut body = agent().get(url).call()?.into_body();
+    fn fetch(
+        &self,
+        agent: &ureq::Agent,
+        url: &str,
+        title: &str,
+        progress: &Progress,
+    ) -> Result<(), Box<dyn std::error::Error>> {
+        progress.begin(title, 0, false);
+        let mut body = agent.get(url).call()?.into_body();
         progress.begin(title, body.content_length().unwrap_or(0), false);
         let mut reader = body.with_config().limit(LARGEST).reader();
         let (mut draft, mut hasher) = (files::draft(&self.path)?, Sha256::new());
@@ -90,7 +102,7 @@ impl Download<'_> {
 
 /// `ureq` reads the proxy variables by itself.
 #[expect(deprecated, reason = "ring builds in seconds, and what we fetch is public and checked by its hash")]
-fn agent() -> ureq::Agent {
+fn agent(patience: Duration) -> ureq::Agent {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
@@ -98,8 +110,9 @@ fn agent() -> ureq::Agent {
     let config = ureq::Agent::config_builder()
         .tls_config(tls)
         .user_agent(concat!("perceptui/", env!("CARGO_PKG_VERSION")))
-        .timeout_resolve(Some(Duration::from_secs(10)))
-        .timeout_connect(Some(Duration::from_secs(10)))
+        .timeout_resolve(Some(patience))
+        .timeout_connect(Some(patience))
+        .timeout_recv_response(Some(2 * patience))
         .timeout_per_read(Some(Duration::from_mins(1)));
     config.build().into()
 }

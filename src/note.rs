@@ -153,6 +153,8 @@ pub enum Note {
     Unlabelled(usize, SampleKind),
     /// Pictures of more than 8 bits were scaled by the training set's range.
     Contrast,
+    /// Photos were read as pixels, because for this reason the pretrained weights could not be had.
+    NoPretrainedWeights(String),
 
     Split {
         share: f64,

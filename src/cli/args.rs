@@ -17,7 +17,7 @@ Examples:
 
 const TRAIN_EXAMPLES: &str = "\
 Examples:
-  perceptui train photos/ --features mobilenet --out model.safetensors
+  perceptui train photos/ --out model.safetensors
   perceptui train table.csv --label species --json";
 
 /// Train a model in the terminal, watch it learn, and see what it got wrong

@@ -125,7 +125,7 @@ pub struct DataFlags {
     /// Resize pictures to N×N [default: 64 at most]
     #[arg(long, value_name = "N", hide_short_help = true)]
     size: Option<u32>,
-    /// pixels, or mobilenet: far better on photos
+    /// pixels, mobilenet, or dinov2: the best on photos, and the slowest
     #[arg(long, value_name = "KIND", value_parser = one_of::<Features>(), hide_possible_values = true)]
     features: Option<Features>,
     /// How to resize pictures
@@ -188,6 +188,7 @@ impl DataFlags {
                 size: self.size,
                 resample: self.resample,
                 features: self.features,
+                is_auto: overrides.is_auto(),
                 ..read.pictures
             },
             generated: Generated { noise: self.noise, draw: self.draw },

@@ -158,7 +158,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
     let advice = Advice::all(state, data, outcome.train_score(), &outcome.test.metrics);
     let lower = exact(ladder::step(state.current(Hyperparameter::Lr), false));
     let remedy = match () {
-        () if data.is_raw_photos() => "",
+        () if data.overlooks_pretrained() => "",
         () if state.settings.model == ModelKind::Perceptron => "; try more samples, or --model logistic",
         () => "; try more samples, or a higher --l2",
     };
@@ -186,7 +186,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
     let converged = state.converged_at.map(|at| {
         format!("Converged in iteration {at}, after {}.", counted(state.updates as usize, "update"))
     });
-    let offer = data.is_raw_photos().then(|| format!("--features mobilenet: {PRETRAINED_OFFER}."));
+    let offer = data.overlooks_pretrained().then(|| format!("--features mobilenet: {PRETRAINED_OFFER}."));
     converged.into_iter().chain(advice.iter().map(word)).chain(offer).collect()
 }
 

@@ -65,7 +65,12 @@ impl Dataset {
         matches!(self.samples.origin, Origin::Files { .. })
     }
 
-    /// Picture files read as pixels, which pretrained features would serve better.
+    /// Whether pretrained features are worth suggesting: neither the user nor `auto` has weighed them.
+    pub fn overlooks_pretrained(&self) -> bool {
+        self.is_raw_photos() && self.spec.pictures.features.is_none()
+    }
+
+    /// Picture files read as pixels.
     pub fn is_raw_photos(&self) -> bool {
         self.has_files()
             && self.schema.picture_format().is_some_and(|format| format.features == Features::Pixels)

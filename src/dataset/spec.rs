@@ -48,6 +48,10 @@ pub struct PictureOverrides {
     pub size: Option<u32>,
     pub resample: Option<Resample>,
     pub features: Option<Features>,
+    /// Whether the model is left to `auto`, which reads photos with a pretrained network. Loading settles
+    /// `features` and clears this.
+    #[serde(skip)]
+    pub is_auto: bool,
     pub weights: Option<PathBuf>,
     /// Names for the classes 0, 1 and so on of IDX files.
     pub classes: Vec<String>,
@@ -112,11 +116,21 @@ impl DataSpec {
         self.generated.draw.unwrap_or(self.split.seed)
     }
 
+    /// Whether it is for `auto` to choose between pixels and pretrained features.
+    pub fn leaves_features_open(&self) -> bool {
+        let PictureOverrides { is_auto, features, size, resample, .. } = self.pictures;
+        is_auto && features.is_none() && size.is_none() && resample.is_none() && self.builtin().is_none()
+    }
+
     /// The same pictures read another way, with what depended on the old way left open again.
     #[must_use]
     pub fn with_features(&self, features: Features) -> Self {
+        // A file of weights belongs to the network that it was given for.
+        let is_for_another =
+            self.pictures.features.is_some_and(|old| old != Features::Pixels && old != features);
         let pictures = PictureOverrides {
             features: Some(features),
+            weights: self.pictures.weights.clone().filter(|_| !is_for_another),
             size: None,
             resample: None,
             ..self.pictures.clone()

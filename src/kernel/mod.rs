@@ -9,6 +9,7 @@
 #![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
 
 pub mod conv;
+pub mod dense;
 pub mod math;
 mod matmul;
 mod matmul_nt;
@@ -16,6 +17,7 @@ mod skipping;
 #[cfg(test)]
 mod tests;
 mod tile;
+pub mod transformer;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 

@@ -10,8 +10,9 @@ use super::listing::{Listing, Parts};
 use super::open::Part;
 use super::pictures::PictureEncoder;
 use crate::dataset::{DataSpec, Labels, Origin, Targets, UNLABELLED, Values, retain, split};
-use crate::error::{Remedy, Result, Setting, refuse};
+use crate::error::{Error, Remedy, Result, Setting, refuse};
 use crate::memory;
+use crate::model::backbone::WeightsFrom;
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::read::idx::IdxSet;
@@ -104,6 +105,30 @@ fn keep_for_training(listing: &mut Listing, will_split: bool, spec: &DataSpec) {
     listing.retain(&keep);
 }
 
+/// The format for these pictures, and its encoder. If `auto` chose a network whose weights cannot be
+/// had, that is pixels, with a note.
+fn open_encoder(
+    paths: &[PathBuf],
+    request: Request,
+) -> Result<(PictureFormat, PictureEncoder, Option<Note>)> {
+    let Request { spec, progress, .. } = request;
+    let format = match request.format {
+        Some(format) => format.clone(),
+        None => infer::pictures::format(spec, paths, progress)?,
+    };
+    let file = spec.pictures.weights.as_deref();
+    let is_optional = request.format.is_none() && spec.leaves_features_open() && file.is_none();
+    let weights = if is_optional { WeightsFrom::HubIfReachable } else { file.into() };
+    match PictureEncoder::new(&format, weights, progress) {
+        Err(cause) if is_optional && !matches!(cause, Error::Cancelled) => {
+            let format = infer::pictures::format(&spec.with_features(Features::Pixels), paths, progress)?;
+            let encoder = PictureEncoder::new(&format, weights, progress)?;
+            Ok((format, encoder, Some(Note::NoPretrainedWeights(cause.to_string()))))
+        }
+        encoder => Ok((format, encoder?, None)),
+    }
+}
+
 fn files(mut parts: Vec<Listing>, has_test: bool, request: Request) -> Result<Pictures> {
     let Request { spec, progress, .. } = request;
     let (mut notes, mut skipped) = (Vec::new(), 0);
@@ -116,17 +141,21 @@ fn files(mut parts: Vec<Listing>, has_test: bool, request: Request) -> Result<Pi
         notes.extend((skipped > 0).then_some(Note::UnlabelledPictures(unlabelled)));
         keep_for_training(&mut parts[0], will_split, spec);
     }
-    let format = match request.format {
-        Some(format) => format.clone(),
-        None => infer::pictures::format(spec, &parts[0].paths, progress)?,
-    };
+    let (format, encoder, fallback) = open_encoder(&parts[0].paths, request)?;
     let mut paths: Vec<_> = parts.iter().flat_map(|part| part.paths.clone()).collect();
     let fixed = paths.len() - parts[0].paths.len();
     check_memory(&format, (paths.len(), fixed), parts[0].labels.names.len(), will_split, request)?;
 
-    let encoder = PictureEncoder::new(&format, spec.pictures.weights.as_deref(), progress)?.with_signatures();
-    progress.begin(format.activity(paths.len()), paths.len() as u64, format.features == Features::Pixels);
-    let read = encoder.read(&paths, progress)?;
+    let excuse = if fallback.is_some() { " as pixels (no MobileNet weights)" } else { "" };
+    let offers_pretrained =
+        spec.pictures.features.is_none() && (!spec.pictures.is_auto || spec.builtin().is_some());
+    progress.begin(
+        format.activity(paths.len()) + excuse,
+        paths.len() as u64,
+        offers_pretrained && format.features == Features::Pixels,
+    );
+    notes.extend(fallback);
+    let read = encoder.with_signatures().read(&paths, progress)?;
     let failures: Vec<_> =
         read.failures.iter().map(|(index, why)| (paths[*index].clone(), why.clone())).collect();
     let kept = read.kept(paths.len());
@@ -209,7 +238,7 @@ fn packed(sets: Vec<(IdxSet, Labels)>, request: Request) -> Result<Pictures> {
         Some(size) => PictureFormat { width: size, height: size, ..stored.clone() },
         None => stored.clone(),
     });
-    if spec.pictures.features == Some(Features::Mobilenet) || format.features == Features::Mobilenet {
+    if spec.pictures.features.unwrap_or(format.features) != Features::Pixels {
         refuse!("{}: pretrained features are for photos in picture files, not for IDX files", spec.source);
     }
     if spec.split.group.column().is_some() {

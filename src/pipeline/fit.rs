@@ -31,6 +31,7 @@ pub fn load(spec: &DataSpec, progress: &Progress) -> Result<Dataset> {
         Part::Table(main) => from_table(main, test, opener)?,
         main => from_pictures(Parts { main, test, validation }, opener)?,
     };
+    record_features(&mut data);
     describe_classes(&mut data);
     split::interleave(&mut data.test, &data.targets, data.schema.classes().len());
     relabel::apply(&mut data);
@@ -38,6 +39,13 @@ pub fn load(spec: &DataSpec, progress: &Progress) -> Result<Dataset> {
         refuse!(Remedy::IgnoreCorrections => "{}: corrections exclude every training sample", spec.source);
     }
     Ok(data)
+}
+
+/// Puts what `auto` chose into the spec, so that loading it again cannot choose otherwise.
+fn record_features(data: &mut Dataset) {
+    if std::mem::take(&mut data.spec.pictures.is_auto) && data.has_files() && data.spec.builtin().is_none() {
+        data.spec.pictures.features = data.schema.picture_format().map(|format| format.features);
+    }
 }
 
 /// Refuses a setting that this kind of data would silently ignore.
@@ -51,7 +59,7 @@ fn check_settings_apply(spec: &DataSpec, main: &Part) -> Result<()> {
     let misplaced = [
         (Setting::Size, is_table && pictures.size.is_some()),
         (Setting::Resample, is_table && pictures.resample.is_some()),
-        (Setting::Features, is_table && pictures.features == Some(Features::Mobilenet)),
+        (Setting::Features, is_table && pictures.features.and_then(Features::pretrained).is_some()),
         (Setting::Classes, !matches!(main, Part::Idx(..)) && !pictures.classes.is_empty()),
         (Setting::Use, !is_table && !columns.keep.is_empty()),
         (Setting::Categorical, !is_table && !columns.categorical.is_empty() && !may_be_manifest),

@@ -12,10 +12,12 @@ mod encode;
 mod fit;
 mod infer;
 mod listing;
+mod occlusion;
 mod open;
 mod pictures;
 mod predict;
 
 pub use apply::{Selection, load_for_model, load_for_run};
 pub use fit::load;
+pub use occlusion::{HeatMap, Occluder};
 pub use predict::{Batch, BatchReader, Input};

@@ -15,17 +15,17 @@ use crate::dataset::near_duplicates::{self, Signature};
 use crate::error::Result;
 use crate::files;
 use crate::memory::{self, MemoryBudget};
-use crate::model::backbone::mobilenet::{BATCH, MobileNet, Pooled};
+use crate::model::backbone::{Backbone, Pooled, WeightsFrom};
 use crate::progress::Progress;
 use crate::read::picture::{Resample, file, resize_own};
-use crate::schema::{Features, PictureFormat};
+use crate::schema::PictureFormat;
 
 /// Pixels that took longer than this to decode are cached.
 const WORTH_CACHING: Duration = Duration::from_secs(2);
 
 pub struct PictureEncoder {
     format: PictureFormat,
-    network: Option<MobileNet>,
+    network: Option<Backbone>,
     cache: Cache,
     wants_signatures: bool,
 }
@@ -63,10 +63,12 @@ struct Facts {
 }
 
 impl PictureEncoder {
-    /// Fetches the pretrained network, if the format needs it and `weights` does not name it.
-    pub fn new(format: &PictureFormat, weights: Option<&Path>, progress: &Progress) -> Result<Self> {
-        let network = (format.features == Features::Mobilenet)
-            .then(|| MobileNet::open(weights, progress))
+    /// Opens the pretrained network, if the format needs one.
+    pub fn new(format: &PictureFormat, weights: WeightsFrom, progress: &Progress) -> Result<Self> {
+        let network = format
+            .features
+            .pretrained()
+            .map(|network| Backbone::open(network, weights, progress))
             .transpose()?;
         Ok(Self { format: format.clone(), network, cache: Cache::new(format), wants_signatures: false })
     }
@@ -108,7 +110,7 @@ impl PictureEncoder {
             Ok(outcomes)
         };
         // Small batches keep every thread busy to the end.
-        let most = if self.network.is_some() { BATCH } else { 1 };
+        let most = self.network.as_ref().map_or(1, Backbone::batch);
         let batch = (paths.len() / (16 * rayon::current_num_threads())).clamp(1, most);
         let batches = values.par_chunks_mut(batch * width).zip(paths.par_chunks(batch)).with_max_len(1);
         let outcomes: Vec<_> = batches.map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();

@@ -200,7 +200,7 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
             Some(encoder) => encoder,
             none => none.insert(PictureEncoder::new(
                 format,
-                self.spec.pictures.weights.as_deref(),
+                self.spec.pictures.weights.as_deref().into(),
                 self.progress,
             )?),
         };

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use crate::model::backbone::mobilenet;
+use crate::model::backbone::{DINOV2, MOBILENET, Pretrained};
 use crate::read::picture::{Resample, Tone, resize_own};
 use crate::text::counted;
 
@@ -19,6 +19,25 @@ pub enum Features {
     /// Stored under the network's full name, so that a model file says which one it needs.
     #[serde(rename = "timm/mobilenetv4_conv_small.e2400_r224_in1k")]
     Mobilenet,
+    #[serde(rename = "timm/vit_small_patch14_dinov2.lvd142m")]
+    Dinov2,
+}
+
+impl Features {
+    /// The network that finds them.
+    pub fn pretrained(self) -> Option<&'static Pretrained> {
+        match self {
+            Self::Pixels => None,
+            Self::Mobilenet => Some(&MOBILENET),
+            Self::Dinov2 => Some(&DINOV2),
+        }
+    }
+
+    /// The next better and slower kind, and after the best, pixels again.
+    #[must_use]
+    pub fn next(self) -> Self {
+        Self::VARIANTS[(self as usize + 1) % Self::VARIANTS.len()]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,22 +54,18 @@ pub struct PictureFormat {
 
 impl PictureFormat {
     pub(crate) fn is_sound(&self) -> bool {
-        match self.features {
-            Features::Pixels => {
+        match self.features.pretrained() {
+            None => {
                 [self.width, self.height].iter().all(|side| (1..=4096).contains(side))
                     && matches!(self.channels, 1 | 3)
             }
-            Features::Mobilenet => {
-                (self.width, self.height, self.channels) == (mobilenet::SIDE, mobilenet::SIDE, 3)
-            }
+            Some(network) => (self.width, self.height, self.channels) == (network.side, network.side, 3),
         }
     }
 
     pub fn features(&self) -> usize {
-        match self.features {
-            Features::Pixels => (self.width * self.height * self.channels) as usize,
-            Features::Mobilenet => mobilenet::FEATURES,
-        }
+        let pixels = (self.width * self.height * self.channels) as usize;
+        self.features.pretrained().map_or(pixels, |network| network.features)
     }
 
     /// The memory that one sample takes.
@@ -59,8 +74,11 @@ impl PictureFormat {
     }
 
     pub(crate) fn activity(&self, pictures: usize) -> String {
-        let verb = if self.features == Features::Pixels { "Reading" } else { "Finding the features of" };
-        format!("{verb} {}", counted(pictures, "picture"))
+        let pictures = counted(pictures, "picture");
+        match self.features.pretrained() {
+            Some(network) => format!("Finding the {} features of {pictures}", network.name),
+            None => format!("Reading {pictures}"),
+        }
     }
 
     /// Stored pixels as a picture.
@@ -102,6 +120,7 @@ impl fmt::Display for PictureFormat {
         match self.features {
             Features::Pixels => write!(out, "{}×{} {colour} pixels", self.width, self.height),
             Features::Mobilenet => write!(out, "MobileNetV4 features"),
+            Features::Dinov2 => write!(out, "DINOv2 features"),
         }
     }
 }

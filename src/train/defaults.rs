@@ -22,7 +22,7 @@ enum Profile {
 impl Profile {
     fn of(data: &Dataset) -> Self {
         match (data.spec.builtin(), data.schema.picture_format().map(|format| format.features)) {
-            (_, Some(Features::Mobilenet)) => Self::Pretrained,
+            (_, Some(Features::Mobilenet | Features::Dinov2)) => Self::Pretrained,
             (Some(Builtin::Birds), _) => Self::Birds,
             (Some(Builtin::Xor | Builtin::Circles | Builtin::Spiral), _) => Self::Shapes,
             (Some(Builtin::CatsDogs), _) => Self::Classic,

@@ -20,8 +20,7 @@ impl Overrides {
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
         self.check()?;
         let is_own_table = data.schema.table().is_some() && data.spec.builtin().is_none();
-        let names_a_model = self.model.is_some() || self.hidden.is_some() || self.activation.is_some();
-        let (overrides, challenger) = if self.auto || (is_own_table && !names_a_model) {
+        let (overrides, challenger) = if self.auto || (is_own_table && self.is_auto()) {
             auto::presets(self, data)
         } else {
             (self.clone(), None)
@@ -30,6 +29,11 @@ impl Overrides {
             settings: complete(&overrides, data)?,
             challenger: challenger.map(|challenger| complete(&challenger, data)).transpose()?,
         })
+    }
+
+    /// Whether the model is left to `auto`, by name or by naming no other.
+    pub fn is_auto(&self) -> bool {
+        self.auto || (self.model.is_none() && self.hidden.is_none() && self.activation.is_none())
     }
 
     /// The settings of the plan's first run.

@@ -80,7 +80,10 @@ impl Driver {
                     && each.evaluation.is_at_rest
             })
         };
-        self.app.experiments.iter().all(rests) && !self.app.is_waiting() && self.app.gallery.is_complete()
+        self.app.experiments.iter().all(rests)
+            && !self.app.is_waiting()
+            && self.app.gallery.is_complete()
+            && self.app.experiments.iter().all(|each| each.review.heat.is_complete())
     }
 
     /// Words name keys; any other word is typed. It waits after each until the workers rest.

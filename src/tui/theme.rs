@@ -42,6 +42,15 @@ pub fn brightness([red, green, blue]: [u8; 3]) -> f32 {
     (0.299 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue)) / 255.0
 }
 
+/// From purple at 0 through red and orange to yellow at 1. It grows brighter all the way, so it can be
+/// read without telling the hues apart.
+pub fn heat_colour(heat: f32) -> [u8; 3] {
+    const STOPS: [[u8; 3]; 5] =
+        [[60, 20, 110], [130, 35, 130], [215, 65, 85], [252, 150, 25], [255, 245, 110]];
+    let place = heat.clamp(0.0, 1.0) * (STOPS.len() - 1) as f32;
+    mix(STOPS[place as usize], STOPS[place.ceil() as usize], place.fract())
+}
+
 pub fn mix(from: [u8; 3], to: [u8; 3], share: f32) -> [u8; 3] {
     [0, 1, 2].map(|channel| {
         (f32::from(from[channel]) + share * (f32::from(to[channel]) - f32::from(from[channel]))).round() as u8

@@ -142,6 +142,9 @@ pub fn note(note: &Note) -> String {
             )
         }
         Note::Unlabelled(count, kind) => format!("skipped {} with no label", samples(*count, *kind)),
+        Note::NoPretrainedWeights(why) => {
+            format!("read the photos as pixels, which does far worse than MobileNet features, because {why}")
+        }
         Note::Contrast => {
             "the pictures have more than 8 bits, so the training set's range of values became black to white"
                 .into()

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use crate::dataset::{DataSpec, Labels, Origin, Values};
 use crate::error::{Remedy, Result, Setting, refuse};
 use crate::memory::{self, MemoryBudget};
-use crate::model::backbone::mobilenet::SIDE;
+
+use crate::model::backbone::Pretrained;
 use crate::progress::Progress;
 use crate::read::Builtin;
 use crate::read::picture::{Resample, Tone, file};
@@ -23,15 +24,18 @@ fn some_of(paths: &[PathBuf], most: usize) -> impl ParallelIterator<Item = &Path
 pub fn format(spec: &DataSpec, paths: &[PathBuf], progress: &Progress) -> Result<PictureFormat> {
     let (options, probes) =
         (&spec.pictures, some_of(paths, 8).filter_map(|path| file::probe(path)).collect::<Vec<_>>());
-    let features = options.features.unwrap_or(Features::Pixels);
+    let photos = probes.iter().filter(|&&(side, _)| side > DEFAULT_SIDE).count();
+    let is_pretrained = spec.leaves_features_open() && 2 * photos > probes.len();
+    let features =
+        options.features.unwrap_or(if is_pretrained { Features::Mobilenet } else { Features::Pixels });
     // Pictures that are small already are not enlarged.
     let natural_side =
         probes.iter().map(|&(side, _)| side).max().unwrap_or(DEFAULT_SIDE).clamp(1, DEFAULT_SIDE);
-    let (side, resample) = match (features, spec.builtin()) {
-        (Features::Mobilenet, _) if options.size.is_some_and(|size| size != SIDE) => {
-            refuse!(Remedy::LeaveOut(Setting::Size) => "MobileNet reads every picture at {SIDE}×{SIDE}")
+    let (side, resample) = match (features.pretrained(), spec.builtin()) {
+        (Some(&Pretrained { name, side, .. }), _) if options.size.is_some_and(|size| size != side) => {
+            refuse!(Remedy::LeaveOut(Setting::Size) => "{name} reads every picture at {side}×{side}")
         }
-        (Features::Mobilenet, _) => (SIDE, Resample::Smooth),
+        (Some(network), _) => (network.side, Resample::Smooth),
         (_, Some(Builtin::CatsDogs)) => (options.size.unwrap_or(100), Resample::Nearest),
         _ => (options.size.unwrap_or(natural_side), Resample::Smooth),
     };

@@ -12,6 +12,7 @@ pub enum Effect {
         request: Box<RunRequest>,
         sweeps: bool,
     },
+    CancelLoading,
     /// What Esc does when the view has nothing to close.
     GoHome,
 }

@@ -178,7 +178,7 @@ impl Form {
             .text("features")
             .map(str::parse)
             .transpose()
-            .map_err(|_| ("features", "give pixels or mobilenet".into()))?;
+            .map_err(|_| ("features", "give pixels, mobilenet or dinov2".into()))?;
         let features = features.filter(|&features| {
             self.data.schema.picture_format().is_some_and(|format| format.features != features)
         });

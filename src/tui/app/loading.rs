@@ -2,6 +2,7 @@
 
 use perceptui::pipeline;
 use perceptui::progress::Stage;
+use perceptui::schema::Features;
 use perceptui::session::Run;
 use perceptui::store::corrections;
 
@@ -58,6 +59,11 @@ impl Loader {
     /// The load that the user is waiting for.
     pub fn awaited(&self) -> Option<&Loading> {
         self.under_way.iter().find(|loading| !loading.request.is_demo)
+    }
+
+    /// The features that the user is waiting for, for the experiment at this place.
+    pub fn awaited_features(&self, experiment: usize) -> Option<Features> {
+        self.awaited().filter(|loading| loading.joins == Some(experiment))?.request.spec.pictures.features
     }
 
     /// Returns whether there was anything to cancel.

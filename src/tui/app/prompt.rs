@@ -152,7 +152,8 @@ impl Prompt {
         Ok(match (&self.purpose, reviewed) {
             (Purpose::OpenData, _) => {
                 let source = Source::named(&path_of(text)).ok().filter(|source| *source != Source::Stdin);
-                let spec = DataSpec::of(source.ok_or("There is no such built-in, file or folder.")?);
+                let mut spec = DataSpec::of(source.ok_or("There is no such built-in, file or folder.")?);
+                spec.pictures.is_auto = true;
                 Answer::Load(Box::new(RunRequest { spec, ..RunRequest::default() }))
             }
             (Purpose::LabelColumn(request), _) => {

@@ -9,6 +9,7 @@ use perceptui::train::Metrics;
 use perceptui::train::suspects::{self, OutOfFold};
 
 use super::edits::Edits;
+use super::heat::{Heat, Subject};
 use super::job::Job;
 use super::recorder::Recorder;
 use crate::tui::event::Events;
@@ -61,6 +62,7 @@ pub struct Review {
     pub cursor: usize,
     pub is_enlarged: bool,
     pub shows_model_view: bool,
+    pub heat: Heat,
     /// The row and column under the cursor, while the confusion matrix is open.
     pub matrix: Option<(usize, usize)>,
     pub judging: Option<Job<Vec<OutOfFold>>>,
@@ -80,6 +82,7 @@ impl Review {
             cursor: 0,
             is_enlarged: false,
             shows_model_view: false,
+            heat: Heat::default(),
             matrix: None,
             judging: None,
             order: Vec::new(),
@@ -145,6 +148,14 @@ impl Review {
     /// The sample at this place in the order.
     pub fn entry(&self, evaluation: &Evaluation, position: usize) -> Option<Entry> {
         Some(self.entry_at(evaluation, *self.order.get(position)? as usize))
+    }
+
+    /// What the heat map is to be of, if one is on show.
+    pub fn heat_subject(&self, evaluation: &Evaluation) -> Option<Subject> {
+        let is_shown = self.heat.is_on && self.is_enlarged && self.matrix.is_none();
+        let entry = self.entry(evaluation, self.cursor).filter(|_| is_shown)?;
+        let Label::Class(class) = entry.prediction.label else { return None };
+        Some(Subject { sample: entry.sample, class, as_model_sees: self.shows_model_view })
     }
 
     /// The predicted and the true label of each labelled sample of the set on show.

@@ -100,6 +100,9 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
             return notify("This is already what the model sees.");
         }
         (ReviewAction::ModelView, _) => review.shows_model_view = !review.shows_model_view,
+        (ReviewAction::HeatMap, _) if data.schema.picture_format().is_none() => {
+            return notify("A heat map is for pictures. Press enter to see this row in full.");
+        }
         (ReviewAction::GoTo, _) => return Effect::Open(Popup::Prompt(Prompt::go_to())),
         (ReviewAction::Undo, _) => {
             let undone = review
@@ -110,6 +113,9 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
         }
         (_, None) => return notify(NO_SAMPLE),
         (_, Some(_)) if had_matrix => return notify("That key is for the sample under the cursor."),
+        (ReviewAction::HeatMap, Some(_)) => {
+            (review.heat.is_on, review.is_enlarged) = (!(review.heat.is_on && review.is_enlarged), true);
+        }
         (ReviewAction::SetLabel, Some(entry)) => {
             return Effect::Open(Popup::Prompt(Prompt::label(data, &entry)));
         }

@@ -148,6 +148,9 @@ impl App {
             let page = geometry::review_grid(&self.screen, &evaluation.data).page();
             has_changed |=
                 self.gallery.want(review.wanted_pictures(&evaluation.data, page), &evaluation.data);
+            let subject = review.heat_subject(evaluation);
+            has_changed |=
+                review.heat.want(subject, evaluation, &self.gallery, (&self.events, self.options.threads));
         }
         has_changed
     }
@@ -255,7 +258,7 @@ impl App {
                 let count = View::VARIANTS.len();
                 self.show(View::VARIANTS[(self.view as usize + if forward { 1 } else { count - 1 }) % count]);
             }
-            Action::Back if self.loader.cancel() => self.notify("Cancelled the loading."),
+            Action::Back if self.loader.awaited().is_some() => self.apply(Effect::CancelLoading),
             _ if count == 0 => self.notify("There is no data yet. Press d to open some."),
             Action::NextExperiment if count == 1 => {
                 self.notify("This is the only experiment. Press d to open another.")
@@ -265,7 +268,9 @@ impl App {
             _ => {
                 let experiment = &mut self.experiments[shown];
                 let effect = match action {
-                    Action::Run(action) => steering::press(experiment, action, self.view),
+                    Action::Run(action) => {
+                        steering::press(experiment, action, self.view, self.loader.awaited_features(shown))
+                    }
                     _ => experiment.press(action, self.view, &self.screen),
                 };
                 let is_sweep = action == Action::Run(RunAction::Sweep) && experiment.live.is_some();
@@ -286,6 +291,10 @@ impl App {
             Effect::Notify(text) => self.notify(text),
             Effect::Open(popup) => self.popup = Some(popup),
             Effect::Reload { request, sweeps } => self.loader.load(*request, Some(self.shown()), sweeps),
+            Effect::CancelLoading => {
+                self.loader.cancel();
+                self.notify("Cancelled the loading.");
+            }
             Effect::GoHome
                 if self.view == View::Dashboard
                     || self.experiment().is_some_and(|each| each.live.is_none()) =>

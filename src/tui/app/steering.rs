@@ -5,7 +5,7 @@ use perceptui::ladder;
 use perceptui::schema::Features;
 use perceptui::session::Command;
 use perceptui::text::exact;
-use perceptui::train::{Hyperparameter, Overrides};
+use perceptui::train::{Hyperparameter, ModelKind, Overrides};
 
 use super::effect::{Effect, notify};
 use super::{Experiment, Form, Popup, Prompt};
@@ -13,7 +13,13 @@ use crate::tui::RunRequest;
 use crate::tui::keymap::{RunAction, View};
 use crate::wording;
 
-pub fn press(experiment: &mut Experiment, action: RunAction, view: View) -> Effect {
+/// `loading` is the features that are on their way for this experiment, if any are.
+pub fn press(
+    experiment: &mut Experiment,
+    action: RunAction,
+    view: View,
+    loading: Option<Features>,
+) -> Effect {
     let (data, has_edits) = (experiment.evaluation.data.clone(), !experiment.review.edits.is_empty());
     let Some(live) = &mut experiment.live else {
         return notify("This is a saved model. Press d to open data to train on.");
@@ -44,8 +50,15 @@ pub fn press(experiment: &mut Experiment, action: RunAction, view: View) -> Effe
             notify("Pretrained features are for photos. Press d to open a folder of them.")
         }
         RunAction::Pretrained => {
-            let features = if data.is_raw_photos() { Features::Mobilenet } else { Features::Pixels };
-            start(experiment, settings.usual_for(settings.model), &data.spec.with_features(features))
+            let shown = data.schema.picture_format().map_or(Features::Pixels, |format| format.features);
+            let features = loading.unwrap_or(shown).next();
+            if features == shown {
+                return Effect::CancelLoading;
+            }
+            // Only dense layers can read pretrained features.
+            let is_kept = matches!(settings.model, ModelKind::Perceptron | ModelKind::Mlp);
+            let model = if is_kept { settings.model } else { ModelKind::Logistic };
+            reload(settings.usual_for(model), &data.spec.with_features(features), false)
         }
         RunAction::Write => {
             if view == View::Runs {

@@ -117,7 +117,7 @@ fn confusion(app: &App, Experiment { evaluation, .. }: &Experiment, area: Rect, 
     };
     let Some(confusion) = assessment.metrics.confusion() else { return };
     let mut offer = Line::default();
-    if evaluation.data.is_raw_photos() {
+    if evaluation.data.overlooks_pretrained() {
         let words = if usize::from(area.width) >= PRETRAINED_OFFER.len() + 6 {
             PRETRAINED_OFFER
         } else {

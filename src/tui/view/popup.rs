@@ -18,7 +18,11 @@ const MOST_CHOICES: usize = 12;
 pub fn draw(app: &App, body: Rect, buffer: &mut Buffer) {
     let (theme, width) = (app.screen.theme, text_width(body));
     if let Some(loading) = app.loader.awaited() {
-        progress(theme, loading.stage().as_ref(), "esc cancels", body, buffer);
+        let hint = match app.loader.awaited_features(app.shown()) {
+            Some(features) => format!("esc cancels · F goes on to {}", features.next()),
+            None => "esc cancels".into(),
+        };
+        progress(theme, loading.stage().as_ref(), &hint, body, buffer);
     }
     let sentences = |all: &[String]| all.iter().flat_map(|text| wrap(text, width, Style::new())).collect();
     match &app.popup {

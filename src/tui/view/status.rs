@@ -53,7 +53,7 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
     let (data, model) = (&experiment.evaluation.data, experiment.evaluation.model);
     let to_mlp = if model.next(data.schema.task()) == ModelKind::Mlp { "press m" } else { "press m twice" };
     match advice {
-        Advice::Memorised | Advice::Overfits if data.is_raw_photos() => {
+        Advice::Memorised | Advice::Overfits if data.overlooks_pretrained() => {
             "Overfitting to pixels: try pretrained features (press F).".into()
         }
         Advice::Memorised | Advice::Overfits if model == ModelKind::Perceptron => {

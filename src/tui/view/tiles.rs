@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Style;
+use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{BorderType, Widget};
 use unicode_width::UnicodeWidthStr;
@@ -10,9 +10,9 @@ use unicode_width::UnicodeWidthStr;
 use super::plot::confidence_text;
 use super::window::say;
 use crate::tui::Images;
-use crate::tui::app::{App, Entry, Experiment, ImageState};
+use crate::tui::app::{App, Entry, Experiment, HeatState, ImageState};
 use crate::tui::terminal::Placement;
-use crate::tui::theme::Theme;
+use crate::tui::theme::{Theme, heat_colour};
 use crate::tui::widget::{caption, clip, panel, picture};
 use crate::wording;
 
@@ -80,6 +80,25 @@ pub fn labels(entry: &Entry, experiment: &Experiment, theme: Theme, width: usize
     ]
 }
 
+/// What the heat map's colours mean, or why there are none.
+fn heat_legend(state: &HeatState, class: &str, theme: Theme, width: usize) -> Line<'static> {
+    let (class, mut scale) = (clip(class, 20), Vec::new());
+    let words = match state {
+        HeatState::Coming => "working out the heat map…".into(),
+        HeatState::Blank => format!("no single part spoke for {class}"),
+        HeatState::Failed(why) => format!("no heat map: {why}"),
+        HeatState::Ready(_) if theme.has_blocks() => {
+            scale.extend(
+                (1..=8_u8).map(|step| Span::styled("█", Color::from(heat_colour(f32::from(step) / 8.0)))),
+            );
+            format!(" the brightest parts spoke most for {class}")
+        }
+        HeatState::Ready(_) => format!("the brightest parts spoke most for {class}"),
+    };
+    let words = clip(&words, width.saturating_sub(scale.len() + 4));
+    scale.into_iter().chain([Span::raw(words)]).collect()
+}
+
 pub fn draw(
     app: &App,
     experiment: &Experiment,
@@ -97,6 +116,7 @@ pub fn draw(
     } else {
         images
     };
+    let heat = review.heat_subject(&experiment.evaluation).map(|subject| review.heat.state(subject));
     let (mut placements, mut is_complete) = (Vec::new(), true);
     for (place, (entry, &area)) in entries.iter().zip(places).enumerate() {
         let number = format!("#{}", entry.number);
@@ -109,6 +129,14 @@ pub fn draw(
         if place == cursor && !review.is_enlarged {
             block = block.border_type(BorderType::Thick).border_style(theme.accent());
         }
+        if let Some(state) = heat {
+            let class = data.targets.brief(entry.prediction.label);
+            block =
+                block.title_bottom(caption(heat_legend(state, &class, theme, area.width.into())).centered());
+        } else if review.is_enlarged {
+            let offer = [Span::styled("H ", theme.accent()), Span::styled("heat map", theme.muted())];
+            block = block.title_bottom(caption(Line::from_iter(offer)).centered());
+        }
         let [frame, words] =
             block.inner(area).layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(2)]));
         block.render(area, buffer);
@@ -120,7 +148,11 @@ pub fn draw(
         };
         labels.render(Rect { x: words.x + indent, width: words.width - indent, ..words }, buffer);
 
-        match app.gallery.image(data, entry.sample, review.is_enlarged, review.shows_model_view) {
+        let image = match heat {
+            Some(HeatState::Ready(picture)) => ImageState::Ready(picture.clone()),
+            _ => app.gallery.image(data, entry.sample, review.is_enlarged, review.shows_model_view),
+        };
+        match image {
             ImageState::Ready(picture) => {
                 let area = picture::fit(frame, picture.dimensions(), screen.cell);
                 match images {

@@ -5,8 +5,10 @@ use ndarray::Array4;
 use safetensors::SafeTensors;
 
 use crate::kernel::conv::{Conv, Filter, Finish, Shape};
+use crate::model::backbone::catalogue::MOBILENET;
+use crate::model::backbone::tensors::{array, vector};
 
-pub const INPUT: Shape = Shape { side: 224, channels: 3, is_sparse: false };
+pub const INPUT: Shape = Shape { side: MOBILENET.side as usize, channels: 3, is_sparse: false };
 pub const LAST: Shape = Shape { side: 7, channels: 960, is_sparse: true };
 /// The head takes each picture's mean as one pixel. Fetching its weights costs more than using them,
 /// so it serves several pictures at once.
@@ -59,15 +61,10 @@ impl Reader<'_> {
     }
 
     fn next(&mut self, conv: &str, norm: &str, stride: usize, finish: Finish) -> Option<Conv> {
-        let floats = |name: String| {
-            let tensor = self.tensors.tensor(&name).ok()?;
-            Some((bytemuck::pod_collect_to_vec::<u8, f32>(tensor.data()), tensor.shape().to_vec()))
-        };
-        let (stored, shape) = floats(format!("{conv}.weight"))?;
-        let mut weights = Array4::from_shape_vec(<[usize; 4]>::try_from(shape).ok()?, stored).ok()?;
-        let [gamma, beta, mean, variance] =
-            ["weight", "bias", "running_mean", "running_var"].map(|part| floats(format!("{norm}.{part}")));
-        let (gamma, mut bias, mean, variance) = (gamma?.0, beta?.0, mean?.0, variance?.0);
+        let mut weights: Array4<f32> = array(self.tensors, &format!("{conv}.weight"))?;
+        let [gamma, beta, mean, variance] = ["weight", "bias", "running_mean", "running_var"]
+            .map(|part| vector(self.tensors, &format!("{norm}.{part}")));
+        let (gamma, mut bias, mean, variance) = (gamma?, beta?, mean?, variance?);
         for (output, mut weights) in weights.outer_iter_mut().enumerate() {
             let gain = gamma[output] / (variance[output] + EPSILON).sqrt();
             weights *= gain;
