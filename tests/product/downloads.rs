@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use perceptui::download::{Download, sha256};
 use perceptui::progress::Progress;
 
-use crate::home::{Home, Ran};
+use crate::home::{Home, Ran, large_photo};
 
 const BODY: &str = "the whole of the file";
 
@@ -35,6 +35,13 @@ fn serve() -> String {
         }
     });
     address
+}
+
+/// The program, with `server` as its hub.
+fn online(home: &Home, arguments: &str, server: &str) -> std::process::Command {
+    let mut command = home.command(arguments);
+    command.env_remove("HF_HUB_OFFLINE").env("HF_ENDPOINT", server);
+    command
 }
 
 fn files_in(home: &Home) -> usize {
@@ -78,7 +85,7 @@ fn the_pretrained_weights_follow_the_hubs_variables_and_are_checked() {
     let (home, server) = (Home::new(), serve());
     home.photos("p/CLASS/N.png", 2).write("weights", BODY);
     let with = |variable: &str, value: &str| {
-        Ran::of(home.command("train p --features mobilenet").env("HF_ENDPOINT", &server).env(variable, value))
+        Ran::of(online(&home, "train p --features mobilenet", &server).env(variable, value))
     };
     assert_eq!(
         with("HF_ENDPOINT", &format!("{server}/wrong"))
@@ -89,5 +96,37 @@ fn the_pretrained_weights_follow_the_hubs_variables_and_are_checked() {
     with("HF_HOME", "elsewhere").says(&["404", "elsewhere/hub/models--timm"]);
     with("HF_HUB_OFFLINE", "1").says(&["--weights"]);
     home.refuses("train p --features mobilenet --weights weights", &["not the MobileNet weights"]);
+    home.refuses("train p --features dinov2 --weights weights", &["not the DINOv2 weights"]);
+    home.refuses("train p --features dinov2 --size 64", &["140×140"]);
     assert_eq!(files_in(&home), 5);
+}
+
+#[test]
+fn auto_reads_photos_as_pixels_if_the_weights_cannot_be_had() {
+    const FALLBACK: &str = "read the photos as pixels";
+    let (home, server) = (Home::new(), serve());
+    home.pictures("p/CLASS/N.png", 5, large_photo).photos("icons/CLASS/N.png", 5).write("weights", BODY);
+    let ran = home.run("train p --iterations 1").says(&[FALLBACK, "HF_HUB_OFFLINE", "--features pixels"]);
+    assert!(!ran.stdout.contains("--features mobilenet"), "{ran:#?}");
+    home.run("train p --model auto --iterations 1").says(&[FALLBACK]);
+    Ran::of(&mut online(&home, "train p --iterations 1", &server)).succeeded().says(&[FALLBACK, "404"]);
+    // It takes connections, and never answers.
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let silent_address = format!("http://{}", silent.local_addr().unwrap());
+    Ran::of(&mut online(&home, "train p --iterations 1", &silent_address))
+        .succeeded()
+        .says(&[FALLBACK, "timeout"]);
+
+    home.refuses("train p --weights weights", &["not the MobileNet weights"]);
+    for pixels in [
+        "icons",
+        "p --model logistic",
+        "p --hidden 4",
+        "p --size 16",
+        "p --resample nearest",
+        "p --features pixels",
+    ] {
+        let ran = home.run(&format!("train {pixels} --iterations 1")).says(&["colour pixels"]);
+        assert!(!ran.stderr.contains(FALLBACK), "{ran:#?}");
+    }
 }

@@ -142,6 +142,7 @@ impl Home {
             .env_clear()
             .env("HOME", self.0.path())
             .env("PATH", path)
+            .env("HF_HUB_OFFLINE", "1")
             .env("TERM", "xterm-256color");
         command
     }
@@ -193,14 +194,24 @@ impl Home {
 
     /// `count` red and `count` blue photos. `pattern` names them, with `CLASS` and `N` filled in.
     pub fn photos(&self, pattern: &str, count: u64) -> &Self {
+        self.pictures(pattern, count, photo)
+    }
+
+    /// As [`Self::photos`], each made by `draw`.
+    pub fn pictures(&self, pattern: &str, count: u64, draw: fn(bool, u64) -> RgbImage) -> &Self {
         for (class, number) in
             ["red", "blue"].into_iter().flat_map(|class| (0..count).map(move |number| (class, number)))
         {
             let name = pattern.replace("CLASS", class).replace('N', &number.to_string());
-            self.save(&name, &photo(class == "red", xxhash_rust::xxh3::xxh3_64(name.as_bytes())));
+            self.save(&name, &draw(class == "red", xxhash_rust::xxh3::xxh3_64(name.as_bytes())));
         }
         self
     }
+}
+
+/// A [`photo`] too large to pass for an icon.
+pub fn large_photo(is_red: bool, seed: u64) -> RgbImage {
+    image::imageops::resize(&photo(is_red, seed), 96, 72, image::imageops::FilterType::Nearest)
 }
 
 /// Random patches, with more red or more blue in them.

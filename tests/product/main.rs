@@ -7,6 +7,7 @@ mod auto;
 mod commands;
 mod downloads;
 mod files;
+mod heat_maps;
 mod home;
 mod models;
 mod picture_files;

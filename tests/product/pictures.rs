@@ -49,11 +49,8 @@ fn every_layout_gives_its_classes_and_split() {
         ]);
         assert_eq!(found, json!([["blue", "red"], 16, 4, 0, 1.0]), "{name}");
     }
-    home.run("train parts --per-class 3").says(&[
-        "6 to train on, 4 to test",
-        "its pictures have no labels",
-        "--features mobilenet",
-    ]);
+    home.run("train parts --per-class 3").says(&["6 to train on, 4 to test", "its pictures have no labels"]);
+    home.run("train parts --model logistic").says(&["--features mobilenet"]);
 }
 
 #[test]

@@ -1,39 +1,72 @@
-//! The real network. These download 15 MB once, so they run only with `--include-ignored`.
+//! The real networks. These download 103 MB once, so they run only with `--include-ignored`.
+
+use std::process::Command;
 
 use image::RgbImage;
-use perceptui::model::backbone::mobilenet::MobileNet;
+use perceptui::model::backbone::{Backbone, DINOV2, MOBILENET, Pretrained, WeightsFrom};
 use perceptui::progress::Progress;
 
-use crate::home::{Home, Ran};
+use crate::home::{Home, Ran, large_photo};
+use crate::pty::{PLAIN, Pty};
+
+/// This also puts the weights in the user's cache.
+fn open(pretrained: &Pretrained) -> Backbone {
+    Backbone::open(pretrained, WeightsFrom::Hub, &Progress::default()).unwrap()
+}
+
+/// The program, with the user's own cache of weights.
+fn with_weights(home: &Home, arguments: &str) -> Command {
+    let hub = std::env::vars().filter(|(name, _)| name.starts_with("HF_"));
+    let mut command = home.command(arguments);
+    command.env("HF_HOME", perceptui::files::user_cache().unwrap().join("huggingface")).envs(hub);
+    command
+}
 
 #[test]
 #[ignore = "needs the pretrained weights"]
 fn the_features_are_timms() {
-    // `tests/fixtures/make_features.py` draws the same picture.
-    let picture = RgbImage::from_fn(224, 224, |x, y| {
-        let (ring, check) = ((x.abs_diff(90).pow(2) + y.abs_diff(120).pow(2)) / 40, (x / 28 + y / 16) % 2);
-        [ring % 256, x + 30 * check, y * check].map(|value| value as u8).into()
-    });
-    let network = MobileNet::open(None, &Progress::default()).unwrap();
-    let found = network.features(&[network.pool(&picture)]).remove(0);
-    let batch = network.features(&[network.pool(&RgbImage::new(224, 224)), network.pool(&picture)]);
-    assert!(batch[1] == found && batch[0] != found);
-    let expected: Vec<f32> = include_str!("../fixtures/features.txt")
-        .split_whitespace()
-        .map(|word| word.parse().unwrap())
-        .collect();
-    assert_eq!(found.len(), expected.len());
-    assert!(found.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 0.001));
+    for (pretrained, expected) in [
+        (MOBILENET, include_str!("../fixtures/features.txt")),
+        (DINOV2, include_str!("../fixtures/features-dinov2.txt")),
+    ] {
+        let (network, side) = (open(&pretrained), pretrained.side);
+        // `tests/fixtures/make_features.py` draws the same picture.
+        let picture = RgbImage::from_fn(side, side, |x, y| {
+            let (ring, check) =
+                ((x.abs_diff(90).pow(2) + y.abs_diff(120).pow(2)) / 40, (x / 28 + y / 16) % 2);
+            [ring % 256, x + 30 * check, y * check].map(|value| value as u8).into()
+        });
+        let found = network.features(&[network.pool(&picture)]).remove(0);
+        let batch = network.features(&[network.pool(&RgbImage::new(side, side)), network.pool(&picture)]);
+        assert!(batch[1] == found && batch[0] != found);
+        let expected: Vec<f32> = expected.split_whitespace().map(|word| word.parse().unwrap()).collect();
+        assert_eq!([found.len(), expected.len()], [pretrained.features; 2]);
+        assert!(found.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 0.001));
+    }
+}
 
-    // In the same test, so that the weights are in the user's cache by now.
-    let home = Home::new();
+#[test]
+#[ignore = "needs the pretrained weights"]
+fn auto_reads_photos_with_mobilenet_and_the_screen_goes_on_to_dinov2() {
+    let (home, _) = (Home::new(), [&MOBILENET, &DINOV2].map(open));
+    home.pictures("p/CLASS/N.png", 10, large_photo);
+    let run = |arguments: &str| Ran::of(&mut with_weights(&home, arguments)).succeeded();
+    run("train p").says(&["MobileNetV4 features", "--features mobilenet", "--model logistic"]);
+    assert_eq!(run("resume --iterations 500 --json").json()["features"], 1280);
+    run("train p --features dinov2 --out model").says(&["DINOv2 features"]);
+    run("predict model p/red/0.png").says(&["p/red/0.png,red,"]);
+
+    let mut pty = Pty::open(with_weights(&home, "train p --paused"), PLAIN);
+    pty.shows("paused").send("F").shows("DINOv2 features").send("2H").shows("spoke");
+    pty.send("F").shows("colour pixels").send("F").shows("MobileNetV4 features").send("q").ends_with(0);
+}
+
+#[test]
+#[ignore = "needs the pretrained weights"]
+fn features_are_cached_and_older_runs_still_work() {
+    let (home, _) = (Home::new(), open(&MOBILENET));
     home.photos("p/CLASS/N.png", 10);
-    let run = |arguments: &str| {
-        let hub = std::env::vars().filter(|(name, _)| name.starts_with("HF_"));
-        let cache = perceptui::files::user_cache().unwrap().join("huggingface");
-        Ran::of(home.command(arguments).env("HF_HOME", cache).envs(hub).env("HF_HUB_OFFLINE", "1"))
-            .succeeded()
-    };
+    let run = |arguments: &str| Ran::of(&mut with_weights(&home, arguments)).succeeded();
     let first = run("train p --features mobilenet --json --out model").json();
     assert_eq!((&first["features"], &first["train_accuracy"]), (&1280.into(), &1.0.into()));
     let entries: Vec<_> =
