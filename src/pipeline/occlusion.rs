@@ -1,5 +1,8 @@
-//! Which parts of a picture spoke for a class, found by occlusion: cover one part at a time, and see
-//! how far the odds of the class fall. It asks a model only for its scores, so it serves every model.
+//! Which parts of a picture spoke for a class, found by occlusion. It asks a model only for its scores, so
+//! it serves every model.
+//!
+//! A part's worth is how far the odds of the class fall when it is covered, plus how far they rise when
+//! it alone is shown. The first by itself would miss each of many daisies, since the others stand in for it.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -22,6 +25,21 @@ use crate::schema::{PictureFormat, Preprocessing};
 pub struct HeatMap(Array2<f32>);
 
 impl HeatMap {
+    /// Gives each cell the mean worth of the windows that hold it.
+    fn of(cells: usize, windows: impl Iterator<Item = (Window, f32)>) -> Self {
+        let [mut sums, mut counts] = [(); 2].map(|()| Array2::<f32>::zeros((cells, cells)));
+        for ([lines, columns], worth) in windows {
+            sums.slice_mut(s![lines.clone(), columns.clone()]).mapv_inplace(|sum| sum + worth);
+            counts.slice_mut(s![lines, columns]).mapv_inplace(|count| count + 1.0);
+        }
+        let means = sums / counts;
+        // What every cell has in common points to no part.
+        let floor = means.fold(f32::MAX, |least, &mean| least.min(mean)).max(0.0);
+        let heat = means.mapv(|mean| (mean - floor).max(0.0));
+        let most = heat.fold(f32::MIN_POSITIVE, |most, &heat| most.max(heat));
+        Self(heat / most)
+    }
+
     /// The heat at these shares of the picture's width and height, blended from the nearest cells.
     pub fn at(&self, across: f32, down: f32) -> f32 {
         let nearest = |share: f32, cells: usize| {
@@ -61,33 +79,28 @@ impl Occluder {
         let backbone =
             format.features.pretrained().map(|each| self.backbone(each, data, progress)).transpose()?;
         // A pretrained network is slow, and sees through a small cover.
-        let (cells, span) = if backbone.is_some() { (9, 3) } else { (14, 3) };
+        let (cells, span) = if backbone.is_some() { (8, 2) } else { (14, 3) };
         let cells = cells.min(format.width.min(format.height) as usize);
         let span = span.min(cells.div_ceil(3));
         let corners = ndarray::indices((cells + 1 - span, cells + 1 - span)).into_iter();
-        // The first covers nothing, and so gives the odds to compare with.
+        // The first is empty, and so gives the odds to compare with.
         let windows: Vec<Window> =
             std::iter::once([0..0, 0..0]).chain(corners.map(|(y, x)| [y..y + span, x..x + span])).collect();
 
-        let cover = border_colour(&picture);
-        let odds_without = |window: &Window| {
+        let blank = RgbImage::from_pixel(format.width, format.height, border_colour(&picture));
+        let odds = |picture: RgbImage| {
             progress.advance(0)?;
-            let values = encode(&covered(&picture, window, cells, cover), format, backbone.as_deref());
+            let values = encode(&picture, format, backbone.as_deref());
             let samples =
                 Samples::new(values, Transform::Scale(scaling.clone()), Origin::Packed { second: 0 });
-            Ok(network.map_scores(&samples, &[0], |scores| log_odds(scores, class as usize))[0])
+            Ok::<_, Error>(network.map_scores(&samples, &[0], |scores| log_odds(scores, class as usize))[0])
         };
-        let odds = windows.par_iter().map(odds_without).collect::<Result<Vec<f32>>>()?;
-
-        let (mut falls, mut counts) =
-            (Array2::<f32>::zeros((cells, cells)), Array2::<f32>::zeros((cells, cells)));
-        for ([lines, columns], without) in windows.into_iter().zip(&odds) {
-            falls.slice_mut(s![lines.clone(), columns.clone()]).mapv_inplace(|sum| sum + (odds[0] - without));
-            counts.slice_mut(s![lines, columns]).mapv_inplace(|count| count + 1.0);
-        }
-        let heat = (falls / counts).mapv(|fall| fall.max(0.0));
-        let most = heat.fold(f32::MIN_POSITIVE, |most, &heat| most.max(heat));
-        Ok(HeatMap(heat / most))
+        let worth = |window: &Window| {
+            Ok(odds(patched(&blank, &picture, window, cells))?
+                - odds(patched(&picture, &blank, window, cells))?)
+        };
+        let worths = windows.par_iter().map(worth).collect::<Result<Vec<f32>>>()?;
+        Ok(HeatMap::of(cells, windows.into_iter().zip(worths.iter().map(|worth| worth - worths[0]))))
     }
 
     fn backbone(
@@ -128,15 +141,16 @@ fn border_colour(picture: &RgbImage) -> Rgb<u8> {
     Rgb([0, 1, 2].map(|colour| (sum(colour) / border.len()) as u8))
 }
 
-fn covered(picture: &RgbImage, [lines, columns]: &Window, cells: usize, cover: Rgb<u8>) -> RgbImage {
+/// `picture` with the window's pixels taken from `other`.
+fn patched(picture: &RgbImage, other: &RgbImage, [lines, columns]: &Window, cells: usize) -> RgbImage {
     let pixels = |range: &Range<usize>, side: u32| {
         range.start as u32 * side / cells as u32..range.end as u32 * side / cells as u32
     };
-    let mut covered = picture.clone();
+    let mut patched = picture.clone();
     for y in pixels(lines, picture.height()) {
-        pixels(columns, picture.width()).for_each(|x| covered.put_pixel(x, y, cover));
+        pixels(columns, picture.width()).for_each(|x| patched[(x, y)] = other[(x, y)]);
     }
-    covered
+    patched
 }
 
 fn encode(picture: &RgbImage, format: &PictureFormat, backbone: Option<&Backbone>) -> Values {

@@ -1,6 +1,6 @@
 //! The settings that suit a data set, for whatever the user has not chosen.
 
-use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Settings};
+use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Schedule, Settings};
 use crate::dataset::Dataset;
 use crate::ladder::round_down;
 use crate::model::{Activation, Init};
@@ -116,6 +116,20 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         validation_share: overrides.validation_share.unwrap_or(0.0),
         patience: overrides.patience.unwrap_or(0),
     }
+}
+
+/// What `auto` chooses for pretrained features, where `user` has not. `None` for other data.
+pub fn pretrained_preset(user: &Overrides, data: &Dataset) -> Option<Overrides> {
+    // One layer with L2 settles, so there is no iteration to choose, and no photo is set aside for that.
+    let share = if data.validation.is_empty() { 0.0 } else { 0.1 };
+    let l2 = round_down((100.0 / data.train.len() as f64).clamp(0.01, 0.1));
+    (Profile::of(data) == Profile::Pretrained).then(|| Overrides {
+        auto: false,
+        l2: user.l2.or(Some(l2)),
+        schedule: user.schedule.or(Some(Schedule::Linear)),
+        validation_share: user.validation_share.or(Some(share)),
+        ..user.clone()
+    })
 }
 
 /// Adam moves every weight by about the rate, so the more inputs there are the lower it must be.

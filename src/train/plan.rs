@@ -19,8 +19,11 @@ pub struct Plan {
 impl Overrides {
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
         self.check()?;
-        let is_own_table = data.schema.table().is_some() && data.spec.builtin().is_none();
-        let (overrides, challenger) = if self.auto || (is_own_table && self.is_auto()) {
+        let is_auto = self.auto || (self.is_auto() && data.spec.builtin().is_none());
+        if let Some(preset) = defaults::pretrained_preset(self, data).filter(|_| is_auto) {
+            return Ok(Plan { settings: complete(&preset, data)?, challenger: None });
+        }
+        let (overrides, challenger) = if self.auto || (is_auto && data.schema.table().is_some()) {
             auto::presets(self, data)
         } else {
             (self.clone(), None)

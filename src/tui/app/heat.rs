@@ -94,7 +94,7 @@ fn overlay(picture: &RgbImage, map: &HeatMap) -> RgbImage {
     RgbImage::from_fn(width, height, |x, y| {
         let heat = map.at((x as f32 + 0.5) / width as f32, (y as f32 + 0.5) / height as f32);
         let light = brightness(picture.get_pixel(x, y).0);
-        let glow = mix([0; 3], heat_colour(heat), 0.5 + 0.5 * light);
+        let glow = mix([0; 3], heat_colour(heat), 0.4 + 0.6 * light);
         mix([(130.0 * light) as u8; 3], glow, (2.0 * heat).min(1.0)).into()
     })
 }
