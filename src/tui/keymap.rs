@@ -188,7 +188,7 @@ pub const BINDINGS: &[Binding] = {
         bind(ANYWHERE, "S", "sweep the rate", ("sweep", &[RUNS]), &[(Char('S'), S(RunAction::Sweep))]),
         bind(DASHBOARD, "p", "probe a point", ("probe", &[DASHBOARD, PROBE]), &[(Char('p'), Action::Probe)]),
         bind(ANYWHERE, "o", "type any setting", ("settings", &[DASHBOARD, NETWORK, RUNS]), &[(Char('o'), S(RunAction::Settings))]),
-        bind(ANYWHERE, "F", "pixels, MobileNet, DINOv2", UNLISTED, &[(Char('F'), S(RunAction::Pretrained))]),
+        bind(ANYWHERE, "F", "next kind of features", UNLISTED, &[(Char('F'), S(RunAction::Pretrained))]),
         bind(ANYWHERE, "w", "write the model file", ("write", &[RUNS]), &[(Char('w'), S(RunAction::Write))]),
         bind(DASHBOARD, ".", "one update, worked out", UNLISTED, &[(Char('.'), S(RunAction::StepUpdate))]),
         bind(DASHBOARD, "←/→", "back and forth in time", ("rewind", &[DASHBOARD]),

@@ -57,8 +57,8 @@ fn auto_reads_photos_with_mobilenet_and_the_screen_goes_on_to_dinov2() {
     run("predict model p/red/0.png").says(&["p/red/0.png,red,"]);
 
     let mut pty = Pty::open(with_weights(&home, "train p --paused"), PLAIN);
-    pty.shows("paused").send("F").shows("DINOv2 features").send("2H").shows("spoke");
-    pty.send("F").shows("colour pixels").send("F").shows("MobileNetV4 features").send("q").ends_with(0);
+    pty.shows("paused").send("3F").shows("384 inputs").send("2H").shows("spoke");
+    pty.send("3F").shows("12,288 inputs").send("F").shows("1,280 inputs").send("q").ends_with(0);
 }
 
 #[test]
