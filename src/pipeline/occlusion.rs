@@ -79,7 +79,7 @@ impl Occluder {
         let backbone =
             format.features.pretrained().map(|each| self.backbone(each, data, progress)).transpose()?;
         // A pretrained network is slow, and sees through a small cover.
-        let (cells, span) = if backbone.is_some() { (8, 2) } else { (14, 3) };
+        let (cells, span) = if backbone.is_some() { (9, 3) } else { (14, 3) };
         let cells = cells.min(format.width.min(format.height) as usize);
         let span = span.min(cells.div_ceil(3));
         let corners = ndarray::indices((cells + 1 - span, cells + 1 - span)).into_iter();
