@@ -18,7 +18,7 @@ use crate::model::Network;
 use crate::model::backbone::{Backbone, Pretrained};
 use crate::progress::Progress;
 use crate::read::picture::file;
-use crate::schema::{PictureFormat, Preprocessing};
+use crate::schema::{Features, PictureFormat, Preprocessing};
 
 /// For each cell of a grid over the picture, from 0 to 1 for the part that mattered most.
 #[derive(Clone, Debug)]
@@ -78,8 +78,12 @@ impl Occluder {
         let picture = as_the_model_sees(data, sample, format)?;
         let backbone =
             format.features.pretrained().map(|each| self.backbone(each, data, progress)).transpose()?;
-        // A pretrained network is slow, and sees through a small cover.
-        let (cells, span) = if backbone.is_some() { (9, 3) } else { (14, 3) };
+        // Pretrained networks are slow, so they get fewer windows. MobileNet makes little of a small part.
+        let (cells, span) = match format.features {
+            Features::Pixels => (14, 3),
+            Features::Mobilenet => (9, 3),
+            Features::Dinov2 => (8, 2),
+        };
         let cells = cells.min(format.width.min(format.height) as usize);
         let span = span.min(cells.div_ceil(3));
         let corners = ndarray::indices((cells + 1 - span, cells + 1 - span)).into_iter();

@@ -66,7 +66,10 @@ fn each_protocol_prints_its_pictures_and_loses_no_key() {
     for (flag, attributes, start) in
         [("auto", KITTY, KITTY_PICTURE), ("auto", SIXEL, "q\"1;1;"), ("iterm", PLAIN, "\x1b]1337;File")]
     {
-        let mut pty = Pty::open(home.command(&format!("train p --paused --images {flag}")), attributes);
+        let mut pty = Pty::open(
+            home.command(&format!("train p --model logistic --paused --images {flag}")),
+            attributes,
+        );
         pty.shows("(15 MB download)")
             .rest()
             .send("2")
