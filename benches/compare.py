@@ -131,7 +131,7 @@ def measure(contender, job, binary):
         result, seconds, memory = run([binary, "train", job.data, "--json", *job.flags()], places)
         if job.model == "features":
             # The peers start from decoded photos, so the time of decoding at that size is taken off.
-            pixels = run([binary, "train", job.data, "--json", "--size", 224, "--iterations", 1, "--no-save"], places)
+            pixels = run([binary, "train", job.data, "--json", "--model", "logistic", "--size", 224, "--iterations", 1, "--no-save"], places)
             result["load_seconds"] -= pixels[0]["load_seconds"]
     times = {"command": seconds, "training": result["train_seconds"], "loading": result["load_seconds"]}
     return times[job.timed], None if job.model == "features" else result["test_accuracy"], memory

@@ -19,9 +19,11 @@ pub struct Plan {
 impl Overrides {
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
         self.check()?;
-        let is_own_table = data.schema.table().is_some() && data.spec.builtin().is_none();
-        let names_a_model = self.model.is_some() || self.hidden.is_some() || self.activation.is_some();
-        let (overrides, challenger) = if self.auto || (is_own_table && !names_a_model) {
+        let is_auto = self.auto || (self.is_auto() && data.spec.builtin().is_none());
+        if let Some(preset) = defaults::pretrained_preset(self, data).filter(|_| is_auto) {
+            return Ok(Plan { settings: complete(&preset, data)?, challenger: None });
+        }
+        let (overrides, challenger) = if self.auto || (is_auto && data.schema.table().is_some()) {
             auto::presets(self, data)
         } else {
             (self.clone(), None)
@@ -30,6 +32,11 @@ impl Overrides {
             settings: complete(&overrides, data)?,
             challenger: challenger.map(|challenger| complete(&challenger, data)).transpose()?,
         })
+    }
+
+    /// Whether the model is left to `auto`, by name or by naming no other.
+    pub fn is_auto(&self) -> bool {
+        self.auto || (self.model.is_none() && self.hidden.is_none() && self.activation.is_none())
     }
 
     /// The settings of the plan's first run.
