@@ -152,7 +152,7 @@ def measurements(binary, data, state):
     yield "Classic recipe: a sweep of ten rates", f"{sweep:.2f} s"
     yield "Peak memory, classic recipe on the dashboard", f"{session.close():.0f} MB"
 
-    session = start("train", data / "cats-dogs", "--iterations", 10000, speed=30_000, delay=0.2)
+    session = start("train", data / "cats-dogs", "--model", "logistic", "--iterations", 10000, speed=30_000, delay=0.2)
     session.until(b"quit")
     waits = []
     for _ in range(5):
