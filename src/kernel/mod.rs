@@ -10,6 +10,7 @@
 
 pub mod cnn;
 pub mod conv;
+pub mod dense;
 pub mod math;
 mod matmul;
 mod matmul_nt;
@@ -17,6 +18,7 @@ mod skipping;
 #[cfg(test)]
 mod tests;
 mod tile;
+pub mod transformer;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 

@@ -14,7 +14,7 @@ use crate::kernel::{self, Start, aligned_zeros};
 #[strum(serialize_all = "lowercase")]
 pub enum Init {
     Zeros,
-    /// Normal, with He's variance before a ReLU and otherwise Glorot's.
+    /// Normal, with He's variance before `relu` and otherwise Glorot's.
     Random,
     /// Weights and hidden biases within ±1/√inputs, which is smaller and generalises better on tables.
     Uniform,
@@ -158,7 +158,7 @@ impl Layer {
         for &(input, value) in inputs {
             match self.order {
                 Order::ByInput => {
-                    kernel::add_scaled(scores, value, &weights[input as usize * width..][..width])
+                    kernel::add_scaled(scores, value, &weights[input as usize * width..][..width]);
                 }
                 Order::ByUnit => (0..self.units)
                     .for_each(|unit| scores[unit] += value * weights[unit * width + input as usize]),
@@ -174,10 +174,11 @@ impl Layer {
         for &(input, value) in inputs {
             match order {
                 Order::ByInput => {
-                    kernel::add_scaled(&mut weights[input as usize * width..][..width], value, deltas)
+                    kernel::add_scaled(&mut weights[input as usize * width..][..width], value, deltas);
                 }
                 Order::ByUnit => {
-                    (0..units).for_each(|unit| weights[unit * width + input as usize] += value * deltas[unit])
+                    (0..units)
+                        .for_each(|unit| weights[unit * width + input as usize] += value * deltas[unit]);
                 }
             }
         }

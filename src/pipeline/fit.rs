@@ -31,6 +31,7 @@ pub fn load(spec: &DataSpec, progress: &Progress) -> Result<Dataset> {
         Part::Table(main) => from_table(main, test, opener)?,
         main => from_pictures(Parts { main, test, validation }, opener)?,
     };
+    record_features(&mut data);
     describe_classes(&mut data);
     split::interleave(&mut data.test, &data.targets, data.schema.classes().len());
     relabel::apply(&mut data);
@@ -38,6 +39,13 @@ pub fn load(spec: &DataSpec, progress: &Progress) -> Result<Dataset> {
         refuse!(Remedy::IgnoreCorrections => "{}: corrections exclude every training sample", spec.source);
     }
     Ok(data)
+}
+
+/// Puts what `auto` chose into the spec, so that loading it again cannot choose otherwise.
+fn record_features(data: &mut Dataset) {
+    if std::mem::take(&mut data.spec.pictures.is_auto) && data.has_files() && data.spec.builtin().is_none() {
+        data.spec.pictures.features = data.schema.picture_format().map(|format| format.features);
+    }
 }
 
 /// Refuses a setting that this kind of data would silently ignore.
@@ -51,7 +59,7 @@ fn check_settings_apply(spec: &DataSpec, main: &Part) -> Result<()> {
     let misplaced = [
         (Setting::Size, is_table && pictures.size.is_some()),
         (Setting::Resample, is_table && pictures.resample.is_some()),
-        (Setting::Features, is_table && pictures.features == Some(Features::Mobilenet)),
+        (Setting::Features, is_table && pictures.features.and_then(Features::pretrained).is_some()),
         (Setting::Classes, !matches!(main, Part::Idx(..)) && !pictures.classes.is_empty()),
         (Setting::Use, !is_table && !columns.keep.is_empty()),
         (Setting::Categorical, !is_table && !columns.categorical.is_empty() && !may_be_manifest),
@@ -116,7 +124,7 @@ impl Split {
         range: Range<usize>,
         targets: &Targets,
         schema: &Schema,
-        key: Option<impl Fn(u32) -> K>,
+        key: Option<&impl Fn(u32) -> K>,
     ) -> Result<Vec<u32>> {
         let (given, classes) = (targets.labelled(range.clone()), schema.classes());
         self.unlabelled += range.len() - given.len();
@@ -130,9 +138,8 @@ impl Split {
         }
         let trained: foldhash::HashSet<K> =
             key.iter().flat_map(|key| self.train.iter().map(|&sample| key(sample))).collect();
-        let (duplicates, test) = given
-            .into_iter()
-            .partition(|&sample| key.as_ref().is_some_and(|key| trained.contains(&key(sample))));
+        let (duplicates, test) =
+            given.into_iter().partition(|&sample| key.is_some_and(|key| trained.contains(&key(sample))));
         self.test = test;
         Ok(duplicates)
     }
@@ -252,7 +259,7 @@ fn from_table(main: Table, mut test: Option<Part>, mut opener: Opener) -> Result
     if !is_split {
         let key =
             found.grouping.are_distinctive.then_some(|sample| Hashed::Values.row(&samples, &targets, sample));
-        duplicates = split.take_given_test(rows..samples.count(), &targets, &schema, key)?;
+        duplicates = split.take_given_test(rows..samples.count(), &targets, &schema, key.as_ref())?;
     }
     let mut data =
         Dataset { duplicates, ..split.into_dataset(spec, schema, samples, targets, found.grouping) };
@@ -307,8 +314,11 @@ fn from_pictures(mut parts: Parts<Part>, mut opener: Opener) -> Result<Dataset> 
         .families
         .as_ref()
         .map(|families| |sample: u32| (families[sample as usize], targets.stratum(sample)));
-    let duplicates =
-        if pictures.has_test { split.take_given_test(test, &targets, &schema, key)? } else { Vec::new() };
+    let duplicates = if pictures.has_test {
+        split.take_given_test(test, &targets, &schema, key.as_ref())?
+    } else {
+        Vec::new()
+    };
     let validation = given_validation(&targets, validation, &schema);
     let samples = Samples::new(pictures.values, Transform::Scale(scaling), pictures.origin);
     let mut data = Dataset {

@@ -1,6 +1,6 @@
 //! The settings that suit a data set, for whatever the user has not chosen.
 
-use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Settings};
+use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Schedule, Settings};
 use crate::dataset::Dataset;
 use crate::ladder::round_down;
 use crate::model::{Activation, Init, Shape};
@@ -22,7 +22,7 @@ enum Profile {
 impl Profile {
     fn of(data: &Dataset) -> Self {
         match (data.spec.builtin(), data.schema.picture_format().map(|format| format.features)) {
-            (_, Some(Features::Mobilenet)) => Self::Pretrained,
+            (_, Some(Features::Mobilenet | Features::Dinov2)) => Self::Pretrained,
             (Some(Builtin::Birds), _) => Self::Birds,
             (Some(Builtin::Xor | Builtin::Circles | Builtin::Spiral), _) => Self::Shapes,
             (Some(Builtin::CatsDogs), _) => Self::Classic,
@@ -131,6 +131,20 @@ pub fn filters(picture: Shape) -> Hidden {
     let layers =
         (1..usize::BITS).find(|layers| side >> layers <= 8).unwrap_or(1).max(if side >= 8 { 2 } else { 1 });
     Hidden((0..layers).map(|layer| 16 << layer.min(2)).collect())
+}
+
+/// What `auto` chooses for pretrained features, where `user` has not. `None` for other data.
+pub fn pretrained_preset(user: &Overrides, data: &Dataset) -> Option<Overrides> {
+    // One layer with L2 settles, so there is no iteration to choose, and no photo is set aside for that.
+    let share = if data.validation.is_empty() { 0.0 } else { 0.1 };
+    let l2 = round_down((100.0 / data.train.len() as f64).clamp(0.01, 0.1));
+    (Profile::of(data) == Profile::Pretrained).then(|| Overrides {
+        auto: false,
+        l2: user.l2.or(Some(l2)),
+        schedule: user.schedule.or(Some(Schedule::Linear)),
+        validation_share: user.validation_share.or(Some(share)),
+        ..user.clone()
+    })
 }
 
 /// Adam moves every weight by about the rate, so the more inputs there are the lower it must be.

@@ -19,11 +19,13 @@ pub struct Plan {
 impl Overrides {
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
         self.check()?;
-        let is_own_table = data.schema.table().is_some() && data.spec.builtin().is_none();
-        let names_a_model =
-            self.model.is_some() || self.hidden.is_some() || self.activation.is_some() || self.conv.is_some();
-        let is_default = (is_own_table || auto_pictures::is_default(data)) && !names_a_model;
         self.check_convolutions(data)?;
+        let is_auto = self.auto || (self.is_auto() && data.spec.builtin().is_none());
+        if let Some(preset) = defaults::pretrained_preset(self, data).filter(|_| is_auto) {
+            return Ok(Plan { settings: complete(&preset, data)?, challenger: None });
+        }
+        let is_default =
+            (is_auto && data.schema.table().is_some()) || (self.is_auto() && auto_pictures::is_default(data));
         let (overrides, challenger) =
             if self.auto || is_default { auto::presets(self, data) } else { (self.clone(), None) };
         Ok(Plan {
@@ -50,6 +52,15 @@ impl Overrides {
             ),
             _ => Ok(()),
         }
+    }
+
+    /// Whether the model is left to `auto`, by name or by naming no other.
+    pub fn is_auto(&self) -> bool {
+        self.auto
+            || (self.model.is_none()
+                && self.hidden.is_none()
+                && self.activation.is_none()
+                && self.conv.is_none())
     }
 
     /// The settings of the plan's first run.

@@ -8,6 +8,7 @@ mod cnn;
 mod commands;
 mod downloads;
 mod files;
+mod heat_maps;
 mod home;
 mod models;
 mod picture_files;
