@@ -1,6 +1,6 @@
 //! From a user's overrides to complete, checked settings.
 
-use super::{ModelKind, Overrides, Settings, auto, auto_pictures, defaults};
+use super::{BatchSize, ModelKind, Overrides, Settings, auto, auto_pictures, defaults};
 use crate::dataset::Dataset;
 use crate::error::{Remedy, Result, Setting, refuse};
 use crate::memory;
@@ -24,8 +24,9 @@ impl Overrides {
         if let Some(preset) = defaults::pretrained_preset(self, data).filter(|_| is_auto) {
             return Ok(Plan { settings: complete(&preset, data)?, challenger: None });
         }
-        let is_default =
-            (is_auto && data.schema.table().is_some()) || (self.is_auto() && auto_pictures::is_default(data));
+        // Full batches suit one layer, as in the classic recipe, and would take a cnn hours.
+        let is_cnn = self.is_auto() && auto_pictures::is_default(data) && self.batch != Some(BatchSize::Full);
+        let is_default = is_cnn || (is_auto && data.schema.table().is_some());
         let (overrides, challenger) =
             if self.auto || is_default { auto::presets(self, data) } else { (self.clone(), None) };
         Ok(Plan {
