@@ -8,7 +8,7 @@ use crate::model::perceptron::PerceptronBatch;
 use crate::model::{Inputs, Layer, LossStats, TargetView};
 use crate::random::{Purpose, generator};
 use crate::train::dual::DualForm;
-use crate::train::gradient::{self};
+use crate::train::gradient;
 use crate::train::optimizer::{self, OptimizerStep};
 use crate::train::{Hyperparameter, ModelKind, Position, Weights};
 

@@ -5,9 +5,6 @@ mod scoring;
 
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
-use rayon::prelude::*;
-
 use super::dual::{self, DualForm};
 use super::gradient::Gradient;
 use super::{
@@ -16,7 +13,7 @@ use super::{
 };
 use crate::error::{Result, refuse};
 use crate::model::perceptron::Perceptron;
-use crate::model::{Bins, Form, Inputs, Layer, LossStats, Network, merge};
+use crate::model::{Bins, Form, Layer, LossStats, Network, merge};
 
 /// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +26,7 @@ pub enum StepSize {
 
 enum Rule {
     Perceptron(Perceptron),
-    Gradient(Gradient),
+    Gradient(Box<Gradient>),
 }
 
 pub struct Trainer {
@@ -71,7 +68,7 @@ impl Trainer {
         let dual = (form == Form::Dual).then(|| DualForm::enter(training, &mut network, settings.init));
         let rule = match settings.model {
             ModelKind::Perceptron => Rule::Perceptron(Perceptron::new(&network.layers[0], form)),
-            _ => Rule::Gradient(Gradient::new(&network, form, settings.batch.size(samples))),
+            _ => Rule::Gradient(Box::new(Gradient::new(&network, form, settings.batch.size(samples)))),
         };
         let weight = |count: usize| {
             if settings.balance {
