@@ -23,7 +23,7 @@ ANSWERS = {
     b"\x1b[c": b"\x1b[?62c",
     b"\x1b[5n": b"\x1b[0n",
 }
-CLASSIC = "--optimizer sgd --batch full --lr 0.005 --iterations 2000 --size 100 --resample nearest --scale unit".split()
+CLASSIC = "--model logistic --optimizer sgd --batch full --lr 0.005 --iterations 2000 --size 100 --resample nearest --scale unit".split()
 
 
 class Session:
@@ -117,7 +117,7 @@ def measurements(binary, data, state):
     yield "Peak memory, demo", f"{session.close():.0f} MB"
 
     mnist = data / "mnist", "--hidden", 128
-    session = paused(*mnist, "--iterations", 100)
+    session = paused(*mnist, "--iterations", 200)
     session.send(b" ")
     waits = []
     for _ in range(200):
@@ -129,7 +129,7 @@ def measurements(binary, data, state):
     session.watch(0.5)
     yield "Dashboard while MNIST trains", "{:.1f} KB/s".format(session.watch(2)[0] / 1000)
     session.until(FINISHED)
-    yield "Peak memory, 100 iterations of MNIST on the dashboard", f"{session.close():.0f} MB"
+    yield "Peak memory, 200 iterations of MNIST on the dashboard", f"{session.close():.0f} MB"
 
     ratios = []
     for _ in range(5):
@@ -148,7 +148,7 @@ def measurements(binary, data, state):
         session.watch(0.3)
         replays.append(session.until(FINISHED, bytes([key])))
     yield "Classic recipe: a new rate to its finished curve", f"{1000 * median(replays):.0f} ms"
-    sweep = session.until(b"sweeping", b"S") + session.until(SWEEP_END)
+    sweep = session.until(b"to go", b"S") + session.until(SWEEP_END)
     yield "Classic recipe: a sweep of ten rates", f"{sweep:.2f} s"
     yield "Peak memory, classic recipe on the dashboard", f"{session.close():.0f} MB"
 

@@ -38,7 +38,7 @@ pub fn choose(settings: &Settings, training: &TrainingData) -> Form {
         && settings.conv.0.is_empty()
         && features >= 256
         && (settings.bins, data.schema.terms()) == (0, 0)
-        && settings.validation_share + settings.average == 0.0
+        && settings.average == 0.0
         && settings.ensemble == 1;
     if suits && 2 * (samples + units) <= features && samples <= MOST_SAMPLES && price <= affordable {
         Form::Dual
@@ -85,17 +85,17 @@ fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
     products
 }
 
-/// One run's view of the dual form. It has no validation set, so it trains on the whole training part.
+/// One run's view of the dual form.
 pub struct DualForm {
     training: Arc<TrainingData>,
     /// `None` if the run starts from zeros.
     initial: Option<InitialLayer>,
 }
 
-/// `W₀`, and `Z₀` for the training and the test set.
+/// `W₀`, and `Z₀` for the training, the test and the validation set.
 struct InitialLayer {
     layer: Layer,
-    scores: [Array2<f32>; 2],
+    scores: [Array2<f32>; 3],
 }
 
 /// Rows of `[K | Z₀]`.
@@ -134,7 +134,7 @@ impl DualForm {
         let initial = (init != Init::Zeros).then(|| {
             let mut alone =
                 Network { layers: vec![layer], bins: None, words: None, convolutions: None, ..*network };
-            let scores = [&data.train, &data.test].map(|part| {
+            let scores = [&training.train, &data.test, &training.validation].map(|part| {
                 let scores = alone.map_scores(&*data.samples, part, <[f32]>::to_vec).concat();
                 Array2::from_shape_vec((part.len(), units), scores).expect("a score for each unit")
             });
@@ -152,8 +152,13 @@ impl DualForm {
     }
 
     pub fn train(&self) -> Rows<'_> {
-        let data = &self.training.data;
-        self.rows(cached(&self.training.gram.train, || gram(&data.samples, &data.train, &data.train)), 0)
+        let TrainingData { data, train, gram: shared, .. } = &*self.training;
+        self.rows(cached(&shared.train, || gram(&data.samples, train, train)), 0)
+    }
+
+    pub fn validation(&self) -> Rows<'_> {
+        let TrainingData { data, train, validation, gram: shared, .. } = &*self.training;
+        self.rows(cached(&shared.validation, || gram(&data.samples, validation, train)), 2)
     }
 
     /// The test set's rows, once it is being tested often enough to be worth them.
@@ -161,26 +166,27 @@ impl DualForm {
         let (data, shared) = (&self.training.data, &self.training.gram);
         let is_worth_it =
             shared.tests.fetch_add(1, Relaxed) >= TESTS_WORTH_A_GRAM && data.test.len() <= MOST_SAMPLES / 2;
-        is_worth_it
-            .then(|| self.rows(cached(&shared.test, || gram(&data.samples, &data.test, &data.train)), 1))
+        is_worth_it.then(|| {
+            self.rows(cached(&shared.test, || gram(&data.samples, &data.test, &self.training.train)), 1)
+        })
     }
 
     /// The network with one weight a feature again.
     pub fn leave(&self, network: &Network) -> Network {
         const DEPTH: usize = 32;
-        let (data, first) = (&self.training.data, &network.layers[0]);
+        let (TrainingData { data, train, .. }, first) =
+            (&*self.training, network.layers[0].clone().in_order(Order::ByUnit));
         let mut layer = Layer::zeros(first.units(), data.features(), Order::ByUnit);
         layer.bias_mut().copy_from_slice(first.bias());
         if let Some(initial) = &self.initial {
-            let kept =
-                first.weights().slice_move(s![.., data.train.len()..]).into_diag().insert_axis(Axis(1));
+            let kept = first.weights().slice_move(s![.., train.len()..]).into_diag().insert_axis(Axis(1));
             layer.weights_mut().assign(&initial.layer.weights());
             layer.padded *= &kept;
         }
         let strips: Vec<_> = layer.padded.axis_chunks_iter_mut(Axis(1), STRIP).enumerate().collect();
         strips.into_par_iter().for_each(|(strip, mut out)| {
             let mut memory = aligned_zeros(DEPTH, out.ncols() | kernel::PAD);
-            for (part, samples) in data.train.chunks(DEPTH).enumerate() {
+            for (part, samples) in train.chunks(DEPTH).enumerate() {
                 let mut rows = memory.slice_mut(s![..samples.len(), ..out.ncols()]);
                 data.samples.gather(samples, strip * STRIP, rows.view_mut());
                 let factors = first.padded.slice(s![.., part * DEPTH..part * DEPTH + samples.len()]);

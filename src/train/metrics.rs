@@ -21,16 +21,21 @@ pub(super) fn stats(network: &Network, inputs: &dyn Inputs, rows: &[u32], target
 }
 
 /// The stats of a validation set, and the sum of the loss that it chooses by.
-pub(super) fn validate(network: &Network, data: &Dataset, samples: &[u32]) -> (LossStats, f64) {
+pub(super) fn validate(
+    network: &Network,
+    inputs: &dyn Inputs,
+    samples: &[u32],
+    targets: &Targets,
+) -> (LossStats, f64) {
     let of_block = |place: std::ops::Range<usize>, scores: ndarray::ArrayViewMut2<f32>| {
         let (samples, units) = (&samples[place], network.outputs());
         let loss = |(scores, &sample): (&[f32], &u32)| {
-            data.targets.get(sample).map(|label| network.loss.validation_loss(&scores[..units], label))
+            targets.get(sample).map(|label| network.loss.validation_loss(&scores[..units], label))
         };
         let loss: f64 = crate::kernel::rows(scores.view()).zip(samples).filter_map(loss).sum();
-        (loss_and_gradient((network.loss, units), scores, samples, data.targets.view(&[]), 1.0), loss)
+        (loss_and_gradient((network.loss, units), scores, samples, targets.view(&[]), 1.0), loss)
     };
-    let blocks = network.read_layer(network.layers.len() - 1, &*data.samples, samples, of_block);
+    let blocks = network.read_layer(network.layers.len() - 1, inputs, samples, of_block);
     (blocks.iter().map(|block| block.0).sum(), blocks.iter().map(|block| block.1).sum())
 }
 

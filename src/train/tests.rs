@@ -189,14 +189,23 @@ fn the_dual_form_does_the_same_arithmetic() {
         model(ModelKind::Perceptron, 0.001, 30),
         gradient(ModelKind::Logistic, Optimizer::Sgd),
         Overrides { hidden: Some(Hidden(vec![20])), ..gradient(ModelKind::Mlp, Optimizer::Momentum) },
+        Overrides { validation_share: Some(0.25), ..gradient(ModelKind::Mlp, Optimizer::Sgd) },
     ];
     for overrides in all {
         let settings = overrides.resolve(&training.data).unwrap();
         let (mut chosen, mut direct) = (
             finished(start(&training, &overrides)),
-            finished(Trainer::in_form(&training, settings, Vec::new(), Form::Primal, Bins::default())),
+            finished(Trainer::in_form(
+                &training.for_settings(&settings),
+                settings,
+                Vec::new(),
+                Form::Primal,
+                Bins::default(),
+            )),
         );
         assert_eq!(chosen.state().form, Form::Dual);
+        let [one, other] = [&chosen, &direct].map(|run| run.state().best.map_or(0.0, |best| best.loss));
+        assert!((one - other).abs() < 1e-4);
         for (one, other) in chosen.network().layers.iter().zip(&direct.network().layers) {
             assert!((&one.weights() - &other.weights()).iter().all(|gap| gap.abs() < 1e-5), "{overrides:?}");
         }
@@ -315,7 +324,12 @@ fn a_run_that_stops_improving_ends_early_with_its_best_weights() {
     let best = state.best.unwrap();
     assert!(state.has_stopped_early() && state.position.iteration == best.iteration + 3);
     let training = trainer.training();
-    let (stats, sum) = metrics::validate(&outcome.network, &training.data, &training.validation);
+    let (stats, sum) = metrics::validate(
+        &outcome.network,
+        &*training.data.samples,
+        &training.validation,
+        &training.data.targets,
+    );
     assert!((sum / stats.samples as f64 - best.loss).abs() < 1e-12);
 }
 

@@ -26,10 +26,11 @@ pub struct TrainingData {
     laid_out: OnceLock<Array2<f32>>,
 }
 
-/// The dual form's products for the training set and for the test set, each made when first needed.
+/// The dual form's products for each set, each made when first needed.
 #[derive(Debug, Default)]
 pub(super) struct Gram {
     pub train: OnceLock<Array2<f32>>,
+    pub validation: OnceLock<Array2<f32>>,
     pub test: OnceLock<Array2<f32>>,
     pub tests: AtomicUsize,
 }

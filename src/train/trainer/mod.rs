@@ -190,11 +190,11 @@ impl Trainer {
 
     /// The model: that of the best iteration once the run has ended, and until then the newest.
     pub fn network(&self) -> Network {
-        self.weights
-            .best
-            .as_ref()
-            .filter(|_| !self.state.is_running())
-            .map_or_else(|| self.newest(), Network::clone)
+        match (self.weights.best.as_ref().filter(|_| !self.state.is_running()), &self.dual) {
+            (Some(best), Some(dual)) => dual.leave(best),
+            (Some(best), None) => best.clone(),
+            (None, _) => self.newest(),
+        }
     }
 
     fn newest(&self) -> Network {

@@ -14,7 +14,12 @@ impl Trainer {
         let members: Vec<&Self> =
             self.members().filter(|member| !member.training.validation.is_empty()).collect();
         let of_member = |member: &&Self| {
-            metrics::validate(member.scored(), &member.training.data, &member.training.validation)
+            let (data, samples) = (&member.training.data, &member.training.validation);
+            let Some(dual) = &member.dual else {
+                return metrics::validate(member.scored(), &*data.samples, samples, &data.targets);
+            };
+            let rows: Vec<u32> = (0..samples.len() as u32).collect();
+            metrics::validate(member.scored(), &dual.validation(), &rows, &data.targets.select(samples))
         };
         let all: Vec<_> = members.par_iter().map(of_member).collect();
         let stats: LossStats = all.iter().map(|each| each.0).sum();
@@ -30,7 +35,7 @@ impl Trainer {
         state.last_validation = Some(stats).filter(|stats| stats.cost.is_finite());
         if loss.is_finite() && state.best.is_none_or(|best| loss < best.loss) {
             state.best = Some(Best { iteration: state.position.iteration, loss, stats });
-            self.weights.best = Some(self.newest());
+            self.weights.best = Some(if self.dual.is_some() { self.scored().clone() } else { self.newest() });
         }
     }
 
