@@ -1,7 +1,7 @@
 //! The `auto` preset: ordinary settings that follow from a table's shape. Whatever the user has chosen
 //! takes their place.
 
-use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Schedule, auto_pictures};
+use super::{BatchSize, Hidden, ModelKind, Optimizer, Overrides, Schedule, auto_pictures, defaults};
 use crate::dataset::Dataset;
 use crate::model::Init;
 use crate::schema::TableSchema;
@@ -28,8 +28,21 @@ pub fn validation_share(data: &Dataset) -> f64 {
     rounded((150.0 / rows).clamp(0.1, 0.2).min(10_000.0 / rows))
 }
 
+/// Whether `auto` was asked for by name, or is this data's default and no other model was named.
+pub fn applies(user: &Overrides, data: &Dataset) -> bool {
+    let is_default = match data.schema.pixels() {
+        // Full batches suit one layer, as in the classic recipe, and would take a cnn hours.
+        Some(_) => auto_pictures::is_default(data) && user.batch != Some(BatchSize::Full),
+        None => data.spec.builtin().is_none(),
+    };
+    user.auto || (user.is_auto() && is_default)
+}
+
 /// The overrides of the model to train, and of one layer to try after it.
 pub fn presets(user: &Overrides, data: &Dataset) -> (Overrides, Option<Overrides>) {
+    if let Some(preset) = defaults::pretrained_preset(user, data) {
+        return (preset, None);
+    }
     if let Some(cnn) = auto_pictures::preset(user, data) {
         return (cnn, None);
     }

@@ -1,6 +1,6 @@
 //! From a user's overrides to complete, checked settings.
 
-use super::{BatchSize, ModelKind, Overrides, Settings, auto, auto_pictures, defaults};
+use super::{ModelKind, Overrides, Settings, auto, defaults};
 use crate::dataset::Dataset;
 use crate::error::{Remedy, Result, Setting, refuse};
 use crate::memory;
@@ -20,15 +20,8 @@ impl Overrides {
     pub fn plan(&self, data: &Dataset) -> Result<Plan> {
         self.check()?;
         self.check_convolutions(data)?;
-        let is_auto = self.auto || (self.is_auto() && data.spec.builtin().is_none());
-        if let Some(preset) = defaults::pretrained_preset(self, data).filter(|_| is_auto) {
-            return Ok(Plan { settings: complete(&preset, data)?, challenger: None });
-        }
-        // Full batches suit one layer, as in the classic recipe, and would take a cnn hours.
-        let is_cnn = self.is_auto() && auto_pictures::is_default(data) && self.batch != Some(BatchSize::Full);
-        let is_default = is_cnn || (is_auto && data.schema.table().is_some());
         let (overrides, challenger) =
-            if self.auto || is_default { auto::presets(self, data) } else { (self.clone(), None) };
+            if auto::applies(self, data) { auto::presets(self, data) } else { (self.clone(), None) };
         Ok(Plan {
             settings: complete(&overrides, data)?,
             challenger: challenger.map(|challenger| complete(&challenger, data)).transpose()?,
@@ -105,7 +98,7 @@ fn complete(overrides: &Overrides, data: &Dataset) -> Result<Settings> {
     // The weights, their gradient, the last good ones, and a copy to show or save.
     let mut copies = 4 + settings.optimizer.moments() as u64;
     // These copies are also saved with the run, which takes as much again.
-    copies += 2 * (u64::from(settings.average > 0.0) + u64::from(settings.validation_share > 0.0));
+    copies += 2 * (u64::from(settings.average > 0.0) + u64::from(settings.is_validated()));
     let what = format!("a model of {}", counted(weights, "weight"));
     let (maps, remedy) = if shapes.is_empty() {
         (0, Remedy::SmallerModel)

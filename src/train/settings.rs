@@ -350,6 +350,10 @@ impl Settings {
         Overrides { model: Some(model), seed: self.seed, balance: self.balance, ..Overrides::default() }
     }
 
+    pub fn is_validated(&self) -> bool {
+        self.validation_share > 0.0
+    }
+
     /// The settings of one network that is shaped like the merged members of the ensemble.
     #[must_use]
     pub fn merged(&self) -> Self {

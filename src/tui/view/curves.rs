@@ -81,7 +81,7 @@ impl<'a> MetricSeries<'a> {
     pub fn new(app: &App, Live { snapshot, controls, .. }: &'a Live, measure: Measure) -> Self {
         let run = snapshot.run();
         let (state, samples, loss) = (&run.state, run.samples, snapshot.evaluation.network.loss);
-        let is_validated = state.settings.validation_share > 0.0;
+        let is_validated = state.settings.is_validated();
         let both = |state: &'a State| {
             [&state.history.train, held_out(state, is_validated).1].map(|curves| measure.of(curves))
         };

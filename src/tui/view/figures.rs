@@ -98,7 +98,7 @@ pub fn lines(
         rate.extend([label("   speed "), Span::raw(controls.pace.to_string())]);
     }
     let mut lines = vec![[label("iteration "), Span::raw(count)].into_iter().chain(bar).collect(), rate];
-    lines.extend(scores(theme, evaluation, run.samples < run.data.train.len() || state.best.is_some(), room));
+    lines.extend(scores(theme, evaluation, state.settings.is_validated(), room));
     lines.extend((!is_cramped).then(|| {
         Line::styled(clip(&recipe(&state.settings, state.current(Hyperparameter::L2)), width), theme.muted())
     }));

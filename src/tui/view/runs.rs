@@ -58,7 +58,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
 
     let iterations = runs.iter().map(|run| run.state.settings.iterations).max().unwrap_or(1);
     let time_axis = TimeAxis { iterations, ..TimeAxis::default() };
-    let is_validated = runs[marked].state.settings.validation_share > 0.0;
+    let is_validated = runs[marked].state.settings.is_validated();
     let has_held_out = is_validated || !experiment.evaluation.data.test.is_empty();
     let halves: [Rect; 2] = charts.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
     for (measure, area) in Measure::both(experiment.evaluation.network.loss).into_iter().zip(halves) {
