@@ -122,8 +122,10 @@ fn sheet(
         [(first, _), .., (last, _)] => format!("{}-{}/{}", first + 1, last + 1, sheet.count),
         _ => format!("{}/{}", tiles[0].0 + 1, sheet.count),
     };
+    // The two captions share the border, and the page matters more.
+    let has_room = key.width() + span.len() + 6 <= usize::from(sheet.panel.width) || span.is_empty();
     panel(theme, title)
-        .title_bottom(caption(key))
+        .title_bottom(caption(if has_room { key } else { Line::default() }))
         .title_bottom(caption(Line::styled(span, theme.muted())).right_aligned())
         .render(sheet.panel, buffer);
     for (index, tile) in tiles {

@@ -27,7 +27,8 @@ impl TimeAxis {
     }
 
     /// Draws the changes, the cursor and the best iteration in the cells of `area` that are still blank.
-    pub(super) fn mark(&self, buffer: &mut Buffer, area: Rect, theme: Theme) {
+    /// An iteration's value is drawn `lead` before its end: a bar spans it, and a curve's point ends it.
+    pub(super) fn mark(&self, buffer: &mut Buffer, area: Rect, lead: f64, theme: Theme) {
         let changes = self.changes.iter().map(|&at| (at, "┊", theme.notice()));
         let cursor = self.cursor.map(|iteration| ((iteration as f64 - 0.5).max(0.0), "│", theme.accent()));
         for (at, symbol, style) in cursor.into_iter().chain(changes).filter(|_| !area.is_empty()) {
@@ -40,7 +41,7 @@ impl TimeAxis {
             }
         }
         if let Some(best) = self.best.filter(|_| !area.is_empty()) {
-            let column = area.x + self.column(best as f64 - 0.5, area.width);
+            let column = area.x + self.column(best as f64 - lead, area.width);
             for row in (area.top() + 1..area.bottom())
                 .filter(|&row| buffer[(column, row)].symbol() == " ")
                 .collect::<Vec<_>>()
@@ -88,6 +89,6 @@ impl Widget for Chart<'_> {
             }
         }
         canvas.render(buffer);
-        self.time_axis.mark(buffer, inner, self.theme);
+        self.time_axis.mark(buffer, inner, 0.0, self.theme);
     }
 }

@@ -63,6 +63,6 @@ impl Widget for Sparkline<'_> {
         for position in area.positions().filter(|&position| own[position].symbol() != " ") {
             buffer[position] = own[position].clone();
         }
-        self.time_axis.mark(buffer, area, self.theme);
+        self.time_axis.mark(buffer, area, 0.5, self.theme);
     }
 }
