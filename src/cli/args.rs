@@ -89,12 +89,7 @@ pub enum Command {
     /// Try several settings, and keep the best on validation
     #[command(after_help = "Example:\n  perceptui sweep table.csv --lr 0.001,0.01 --dropout 0,0.2")]
     Sweep(Box<Sweep>),
-    /// List the saved runs, or delete one
-    #[command(after_help = "Example:\n  perceptui runs rm birds-2")]
-    Runs {
-        #[command(subcommand)]
-        action: Option<RunsAction>,
-    },
+    Runs(super::runs::Args),
     /// List the built-in data sets, or download one
     #[command(after_help = "Example:\n  perceptui datasets fetch mnist")]
     Datasets {
@@ -103,15 +98,8 @@ pub enum Command {
     },
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(perceptui completions bash)")]
-    Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Subcommand)]
-pub enum RunsAction {
-    /// Delete saved runs
-    Rm {
-        #[arg(required = true, value_name = "RUN")]
-        names: Vec<String>,
+    Completions {
+        shell: clap_complete::Shell,
     },
 }
 

@@ -77,7 +77,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Predict(args)) => predict::run(&args),
         Some(Command::Review(args)) => review::run(&args),
         Some(Command::Datasets { action }) => datasets::run(action),
-        Some(Command::Runs { action }) => runs::run(action),
+        Some(Command::Runs(args)) => runs::run(args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut args::command(), "perceptui", &mut script);

@@ -6,11 +6,27 @@ use perceptui::store::runs::{Listed, Runs};
 use perceptui::text::exact;
 use perceptui::train::Hyperparameter;
 
-use super::args::RunsAction;
 use super::output;
 use crate::wording;
 
-pub fn run(action: Option<RunsAction>) -> Result<()> {
+/// List the saved runs, or delete one
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  perceptui runs rm birds-2")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<RunsAction>,
+}
+
+#[derive(clap::Subcommand)]
+enum RunsAction {
+    /// Delete saved runs
+    Rm {
+        #[arg(required = true, value_name = "RUN")]
+        names: Vec<String>,
+    },
+}
+
+pub fn run(Args { action }: Args) -> Result<()> {
     let runs = Runs::of_user()?;
     if let Some(RunsAction::Rm { names }) = action {
         return Ok(names.iter().try_for_each(|name| runs.open(name)?.remove())?);

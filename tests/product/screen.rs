@@ -234,7 +234,10 @@ fn corrections_are_written_at_once_and_applied_by_later_runs() {
         .send("Lr\r")
         .shows("true red (was blue)");
     pty.send("lX").shows("(excluded)").send("u").shows("Took back").send("tX").shows("blue (excluded)");
-    pty.until("both corrections", |_| home.text(".local/state/perceptui/corrections.csv").contains("0.png"));
+    let corrections = home.path(".local/state/perceptui/corrections.csv");
+    pty.until("both corrections", |_| {
+        std::fs::read_to_string(&corrections).is_ok_and(|text| text.contains("0.png"))
+    });
     let summary = home.run("train p --json").says(&["1 label changed, 1 sample excluded"]).json();
     assert_eq!((&summary["test_samples"], &summary["uncorrected_test_accuracy"]), (&5.into(), &1.0.into()));
     pty.send("r").shows("5 of 5 right").send("q").ends_with(0);
