@@ -81,11 +81,12 @@ impl Model {
     fn collect(&self, read: impl FnOnce(&mut BatchReader<Visit>) -> Result<()>) -> Result<Vec<Prediction>> {
         let (ModelFile { network, schema, provenance, .. }, mut all) = (&self.0, Vec::new());
         let mut visit = |batch: Batch| {
-            let rows: Vec<u32> = (0..batch.samples.count() as u32).collect();
-            for (prediction, row) in network.predictions(batch.samples, &rows).into_iter().zip(0..) {
+            for (prediction, &row) in
+                network.predictions(batch.samples, &batch.wanted).into_iter().zip(&batch.wanted)
+            {
                 let input = match (batch.describe)(row).0 {
                     Input::Row { line, .. } => line.to_string(),
-                    Input::Picture(path) => path.display().to_string(),
+                    Input::Picture { shown, .. } => shown.display().to_string(),
                     Input::Named(name) => name,
                 };
                 let probability = (network.loss == Loss::CrossEntropy).then_some(prediction.confidence);

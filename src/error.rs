@@ -103,6 +103,7 @@ pub enum Setting {
     Task,
     Test,
     Text,
+    Threshold,
     Time,
     Use,
 }

@@ -29,6 +29,8 @@ pub mod download;
 #[doc(hidden)]
 pub mod error;
 #[doc(hidden)]
+pub mod explain;
+#[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
 pub mod kernel;

@@ -16,6 +16,8 @@ pub enum Purpose {
     Search = 8,
     Filters = 9,
     Augment = 10,
+    Explain = 11,
+    Bootstrap = 12,
 }
 
 /// `ChaCha8` by name, because `StdRng` may change between releases of `rand`.

@@ -112,7 +112,7 @@ const RARE: Setting = Setting {
     set: |_, _| Ok(()),
 };
 
-pub static SETTINGS: [Setting; 22] = [
+pub static SETTINGS: [Setting; 23] = [
     Setting {
         flag: "model",
         label: "model",
@@ -298,6 +298,15 @@ pub static SETTINGS: [Setting; 22] = [
         values: Values::SuchAs(&["0", "5", "12", "30"]),
         get: |all| shown(all.patience),
         set: |all, text| whole(text).map(|count| all.patience = Some(count)),
+        ..RARE
+    },
+    Setting {
+        flag: "threshold",
+        value_name: "P",
+        help: "With two classes, predict the rarer one from this probability up",
+        values: Values::SuchAs(&["0.1", "0.2", "0.5"]),
+        get: |all| all.threshold.map(exact),
+        set: |all, text| put_number(&mut all.threshold, text),
         ..RARE
     },
     Setting {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether a terminal would act on this character instead of showing it.
 pub fn is_unprintable(character: char) -> bool {
@@ -18,6 +19,20 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|each| if is_unprintable(each) { tame(each) } else { each }).collect()
 }
 
+/// Users' text in at most `width` cells, with an ellipsis if it had to be cut.
+pub fn clip(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text.into_owned();
+    }
+    let mut used = 1;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used <= width
+    };
+    text.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
+}
+
 /// Text for a CSV cell, with a quote in front if a spreadsheet would run it as a formula.
 pub fn escape_formula(text: &str) -> Cow<'_, str> {
     let text = printable(text);
@@ -25,7 +40,7 @@ pub fn escape_formula(text: &str) -> Cow<'_, str> {
     if is_formula { format!("'{text}").into() } else { text }
 }
 
-/// Undoes the quote of [`inert`].
+/// Undoes the quote of [`escape_formula`].
 pub fn unescape_formula(text: &str) -> &str {
     text.strip_prefix("'").filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(text)
 }

@@ -80,6 +80,11 @@ pub enum Command {
         after_help = "Examples:\n  perceptui predict model.safetensors new/ extra.jpg\n  perceptui predict model.safetensors rows.csv --keep id"
     )]
     Predict(Predict),
+    /// Say which columns of a table matter, or why one row got its prediction
+    #[command(
+        after_help = "Examples:\n  perceptui explain model.safetensors table.csv\n  perceptui explain model.safetensors table.csv --row 17"
+    )]
+    Explain(Explain),
     /// Look through a model's predictions, and fix or give labels
     #[command(after_help = "Example:\n  perceptui review model.safetensors unsorted/ --out labels.csv")]
     Review(Review),
@@ -167,11 +172,44 @@ pub struct ModelAndData {
     pub read: ReadFlags,
 }
 
+/// For a model of two classes.
+#[derive(Args)]
+pub struct ThresholdFlags {
+    /// With two classes, predict the positive one from this probability up
+    #[arg(long, value_name = "P", value_parser = probability)]
+    pub threshold: Option<f64>,
+    /// The positive one of two classes [default: the rarer]
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
+    pub positive: Option<String>,
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().parse().ok().filter(|number| (0.0..=1.0).contains(number));
+    number.ok_or("give a probability from 0 to 1, such as 0.8")
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// Explain the prediction for the row on this line of the file
+    #[arg(long, value_name = "LINE", conflicts_with = "split")]
+    pub row: Option<u64>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub inputs: ModelAndData,
+}
+
 #[derive(Args)]
 pub struct Eval {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    /// Also write a page with scores, charts and the worst mistakes
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub threshold: ThresholdFlags,
     #[command(flatten)]
     pub inputs: ModelAndData,
 }
@@ -200,6 +238,17 @@ pub struct Predict {
     /// Add a column for the probability of each class
     #[arg(long)]
     pub probabilities: bool,
+    /// Set aside predictions below this probability, and unfamiliar pictures
+    #[arg(long, value_name = "P", value_parser = probability)]
+    pub min_probability: Option<f64>,
+    /// Copy each picture into a subfolder for its predicted class
+    #[arg(long, value_name = "FOLDER")]
+    pub copy_to: Option<PathBuf>,
+    /// Only this part of the data that the model was trained from
+    #[arg(long, value_name = "PART", value_parser = one_of::<Selection>())]
+    pub split: Option<Selection>,
+    #[command(flatten)]
+    pub threshold: ThresholdFlags,
     #[command(flatten)]
     pub read: ReadFlags,
 }

@@ -1,47 +1,17 @@
 //! `perceptui eval`: how a saved model does on labelled data.
 
-use std::path::Path;
-
 use anyhow::Result;
+use perceptui::Error;
 use perceptui::dataset::Dataset;
-use perceptui::read::Source;
-use perceptui::store::ModelFile;
-use perceptui::store::runs::Runs;
 use perceptui::text::{counted, grouped, percent};
-use perceptui::train::{Assessment, ConfusionMatrix, Metrics};
-use perceptui::{Error, pipeline};
+use perceptui::train::{Assessment, ConfusionMatrix, Metrics, Ranking};
 use serde_json::{Value, json};
 
-use super::{args, output, report, watch};
+use super::{args, html, model, output, report};
 use crate::wording;
 
 /// More classes than this are listed by their commonest confusions, not as a matrix.
 const WIDEST_MATRIX: usize = 20;
-
-/// The model in a file, or else in the saved run of that name.
-pub fn open_model(name: &Path) -> perceptui::Result<ModelFile> {
-    match Runs::of_user().ok().and_then(|runs| runs.find(name.to_str()?)) {
-        Some(run) if !name.is_file() => ModelFile::read(&run),
-        _ if name.exists() => ModelFile::read(name),
-        _ => {
-            let remedy = "`perceptui train --out` writes a model, and `perceptui runs` lists the runs";
-            Err(Error::Input(format!(
-                "{}: there is no such model file or saved run; {remedy}",
-                name.display()
-            )))
-        }
-    }
-}
-
-pub fn load(args: &args::ModelAndData) -> Result<(ModelFile, Dataset)> {
-    let (model, mut spec) = (open_model(&args.model)?, args.read.spec(Source::named(&args.data)?));
-    spec.columns.label.clone_from(&args.label);
-    let data = watch::with_bar(|progress| {
-        pipeline::load_for_model(&spec, &model.schema, &model.provenance, args.split, progress)
-    })?;
-    output::notes(wording::notes(&data.notes));
-    Ok((model, data))
-}
 
 fn json(metrics: &Metrics, data: &Dataset, uncorrected: Option<f64>) -> Value {
     let confusion = metrics.confusion();
@@ -72,9 +42,17 @@ fn json(metrics: &Metrics, data: &Dataset, uncorrected: Option<f64>) -> Value {
 }
 
 pub fn run(args: &args::Eval) -> Result<()> {
-    let (model, data) = load(&args.inputs)?;
-    let metrics = Assessment::of(&model.network, &data, &data.test).metrics;
-    let Some(score) = report::score_line(&metrics, &data) else {
+    args.report.as_deref().map(html::check_destination).transpose()?;
+    let mut model = model::open(&args.inputs.model)?;
+    let data = model::load_data(&model, &args.inputs, args.inputs.split)?;
+    model.positive = model.positive.or_else(|| data.positive());
+    model::apply_threshold(&mut model, &args.threshold)?;
+    output::notes(wording::notes(&data.notes));
+    let assessment = Assessment::of(&model.network, &data, &data.test);
+    let Assessment { metrics, predictions } = &assessment;
+    let ranking =
+        model.positive.map(|positive| Ranking::of(positive, predictions, &data.test, &data.targets));
+    let Some(score) = report::score_line(metrics, &data) else {
         let remedy = "`perceptui predict` and `perceptui review` need no labels";
         return Err(Error::Input(format!("{}: nothing in it has a label; {remedy}", data.spec.source)).into());
     };
@@ -82,9 +60,19 @@ pub fn run(args: &args::Eval) -> Result<()> {
         output::note(format!("skipped {} with no label", counted(unscored, &data.kind().to_string())));
     }
     let uncorrected = Assessment::uncorrected_score(&model.network, &data);
-    if args.json {
-        return Ok(output::line(json(&metrics, &data, uncorrected))?);
+    if let Some(path) = &args.report {
+        html::write(
+            path,
+            &html::Subject { model: &model, data: &data, assessment: &assessment, ranking: ranking.as_ref() },
+        )?;
+        output::note(format!("wrote {}", path.display()));
     }
+    if args.json {
+        let mut fields = json(metrics, &data, uncorrected);
+        report::add_ranking(&mut fields, ranking.as_ref(), &model.network, &data);
+        return Ok(output::line(fields)?);
+    }
+    output::lines(wording::threshold(&model.network, data.classes()))?;
     output::line(score)?;
     output::lines(uncorrected.map(|before| {
         format!("before your corrections it is {}", wording::score(before, data.is_regression()))
@@ -93,6 +81,7 @@ pub fn run(args: &args::Eval) -> Result<()> {
     output::lines(
         confusion.balanced_accuracy().map(|balanced| format!("balanced accuracy {}", percent(balanced))),
     )?;
+    output::lines(ranking.and_then(|ranking| report::ranking_line(&ranking, classes)))?;
     let mistakes = if classes.len() <= WIDEST_MATRIX {
         (matrix(confusion, classes), 1)
     } else {
@@ -128,14 +117,7 @@ fn matrix(confusion: &ConfusionMatrix, classes: &[String]) -> Vec<Vec<String>> {
 }
 
 fn commonest(confusion: &ConfusionMatrix, classes: &[String]) -> Vec<Vec<String>> {
-    let mut mistakes: Vec<_> = confusion
-        .0
-        .indexed_iter()
-        .filter(|&((truth, answer), &count)| truth != answer && count > 0)
-        .collect();
-    mistakes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let rows = mistakes.into_iter().take(WIDEST_MATRIX);
-    let rows = rows.map(|((truth, answer), count)| {
+    let rows = confusion.commonest_mistakes(WIDEST_MATRIX).into_iter().map(|((truth, answer), count)| {
         vec![classes[truth].clone(), classes[answer].clone(), count.to_string()]
     });
     [["true", "predicted", "commonest mistakes"].map(String::from).to_vec()].into_iter().chain(rows).collect()

@@ -183,6 +183,7 @@ impl DataFlags {
                 categorical: self.categorical.clone(),
                 text: self.text.clone(),
                 derived: self.inputs.clone(),
+                verbatim: Vec::new(),
             },
             pictures: PictureOverrides {
                 size: self.size,

@@ -3,8 +3,11 @@
 mod args;
 mod datasets;
 mod eval;
+mod explain;
 mod flags;
 mod headless;
+mod html;
+mod model;
 mod output;
 mod predict;
 mod repeat;
@@ -75,6 +78,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Sweep(args)) => sweep::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Predict(args)) => predict::run(&args),
+        Some(Command::Explain(args)) => explain::run(&args),
         Some(Command::Review(args)) => review::run(&args),
         Some(Command::Datasets { action }) => datasets::run(action),
         Some(Command::Runs(args)) => runs::run(args),

@@ -3,9 +3,10 @@
 use anyhow::{Result, bail};
 use perceptui::dataset::Dataset;
 use perceptui::ladder;
+use perceptui::model::{Network, Threshold};
 use perceptui::session::{OutFile, Summary};
 use perceptui::text::{cost, counted, exact, grouped, percent, some_of};
-use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, Metrics, ModelKind, interval};
+use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, Metrics, ModelKind, Ranking, interval};
 use serde_json::{Value, json};
 
 use super::repeat;
@@ -48,6 +49,29 @@ pub fn class_fields(confusion: Option<&ConfusionMatrix>) -> [(&'static str, Valu
         ("recall", each(ConfusionMatrix::recall)),
         ("precision", each(ConfusionMatrix::precision)),
     ]
+}
+
+/// How well the model ranks the samples of two classes, if there are some of each.
+pub fn ranking_line(ranking: &Ranking, classes: &[String]) -> Option<String> {
+    Some(format!(
+        "AUC {:.3}; average precision {:.3} for \"{}\", where guessing gives {:.3}",
+        ranking.auc()?,
+        ranking.average_precision()?,
+        classes[ranking.positive as usize],
+        ranking.prevalence()?,
+    ))
+}
+
+/// Adds the JSON fields for two classes. They are null where they do not apply.
+pub fn add_ranking(fields: &mut Value, ranking: Option<&Ranking>, network: &Network, data: &Dataset) {
+    let positive = ranking.map(|ranking| ranking.positive);
+    let for_positive = |threshold: Threshold| {
+        if Some(threshold.positive) == positive { threshold.probability } else { 1.0 - threshold.probability }
+    };
+    fields["positive"] = json!(positive.map(|class| &data.classes()[class as usize]));
+    fields["threshold"] = json!(network.threshold.map(for_positive));
+    fields["auc"] = json!(ranking.and_then(Ranking::auc));
+    fields["average_precision"] = json!(ranking.and_then(Ranking::average_precision));
 }
 
 pub fn json(summary: &Summary, [load_seconds, train_seconds]: [f64; 2]) -> Value {
@@ -99,6 +123,7 @@ pub fn json(summary: &Summary, [load_seconds, train_seconds]: [f64; 2]) -> Value
     {
         fields[name] = value;
     }
+    add_ranking(&mut fields, outcome.test.ranking(data).as_ref(), &outcome.network, data);
     fields
 }
 
@@ -132,28 +157,39 @@ pub fn text(summary: &Summary) -> Vec<String> {
             grouped(summary.training.members().map(|member| member.validation.len()).sum::<usize>())
         )
     }));
+    lines.extend(wording::threshold(&outcome.network, data.classes()));
     lines.extend(score_line(&outcome.test.metrics, data).map(|line| format!("test {line}")));
     lines.extend(
         outcome
             .uncorrected_score
             .map(|before| format!("before your corrections to the test set it is {}", score(before))),
     );
-    lines.extend(outcome.test.metrics.confusion().and_then(|test| recall_line(test, data.classes())));
+    if let Some(test) = outcome.test.metrics.confusion() {
+        let recalls = by_class(data.classes(), |class| test.recall(class));
+        lines.extend(
+            test.balanced_accuracy()
+                .map(|mean| format!("recall: {recalls}; balanced accuracy {}", percent(mean))),
+        );
+        lines.extend(
+            (test.samples() > 0)
+                .then(|| format!("precision: {}", by_class(data.classes(), |class| test.precision(class)))),
+        );
+    }
+    lines.extend(outcome.test.ranking(data).and_then(|ranking| ranking_line(&ranking, data.classes())));
     lines.extend(remarks(summary));
     lines.extend(next_steps(summary));
     lines
 }
 
-fn recall_line(test: &ConfusionMatrix, classes: &[String]) -> Option<String> {
+/// Each class with its share, or of many classes the lowest.
+fn by_class(classes: &[String], share: impl Fn(usize) -> Option<f64>) -> String {
     const MOST: usize = 12;
-    let mut recalls: Vec<_> =
-        classes.iter().enumerate().filter_map(|(class, name)| Some((name, test.recall(class)?))).collect();
-    if recalls.len() > MOST {
-        recalls.sort_by(|one, other| one.1.total_cmp(&other.1));
+    let mut shares: Vec<_> =
+        classes.iter().enumerate().filter_map(|(class, name)| Some((name, share(class)?))).collect();
+    if shares.len() > MOST {
+        shares.sort_by(|one, other| one.1.total_cmp(&other.1));
     }
-    let recalls =
-        some_of(recalls.iter().map(|(class, recall)| format!("{class} {}", percent(*recall))), MOST);
-    Some(format!("recall: {recalls}; balanced accuracy {}", percent(test.balanced_accuracy()?)))
+    some_of(shares.iter().map(|(class, share)| format!("{class} {}", percent(*share))), MOST)
 }
 
 /// What the figures mean, if they need a word.

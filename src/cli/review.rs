@@ -6,7 +6,7 @@ use perceptui::Error;
 use perceptui::store::labelling::Labelling;
 
 use super::flags::OutputFlags;
-use super::{args, eval, train};
+use super::{args, model, train};
 use crate::tui::Start;
 
 pub fn run(args: &args::Review) -> Result<()> {
@@ -17,7 +17,9 @@ pub fn run(args: &args::Review) -> Result<()> {
         )
         .into());
     }
-    let (model, data) = eval::load(&args.inputs)?;
+    let model = model::open(&args.inputs.model)?;
+    let data = model::load_data(&model, &args.inputs, args.inputs.split)?;
+    super::output::notes(crate::wording::notes(&data.notes));
     let needs_labels = data.has_files() && data.test.iter().any(|&sample| data.targets.get(sample).is_none());
     let manifest = args.out.clone().unwrap_or_else(|| format!("{}-labels.csv", data.name).into());
     let labelling = needs_labels.then(|| Labelling::open(&manifest)).transpose()?;

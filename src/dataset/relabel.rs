@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Correction, Dataset, Origin};
+use super::{Correction, Dataset, Origin, Targets};
 use crate::model::Label;
 use crate::note::Note;
 use crate::read::table::Table;
@@ -33,38 +33,38 @@ fn keys(data: &Dataset) -> &[u64] {
 }
 
 /// The correction that would give `sample` this label, or leave it out.
-pub fn correction(data: &Dataset, sample: u32, label: Option<Label>) -> Correction {
+pub fn correction(data: &Dataset, sample: u32, label: Option<String>) -> Correction {
     let was = data.original_targets().get(sample).map(|was| data.targets.exact(was)).unwrap_or_default();
     Correction {
         key: format!("{:016x}", keys(data)[sample as usize]),
         name: data.samples.name(sample),
         was,
-        label: label.map(|label| data.targets.exact(label)),
+        label,
         line: None,
     }
 }
 
 /// The corrections that fit a sample here, each with the sample and its new label. Of two for one
-/// sample, the later stands.
+/// sample, the later stands. `names` has the data's classes, and gains any that a correction makes.
 pub fn matches<'a>(
     data: &Dataset,
+    names: &mut Targets,
     corrections: &'a [Correction],
 ) -> Vec<(u32, Option<Label>, &'a Correction)> {
     let (targets, parse) = (data.original_targets(), data.targets.parser());
     let resolve = |correction: &'a Correction| {
-        let new = correction.label.as_deref().map_or(Some(None), |label| parse(label).map(Some))?;
-        Some((u64::from_str_radix(&correction.key, 16).ok()?, parse(&correction.was)?, new, correction))
+        Some((u64::from_str_radix(&correction.key, 16).ok()?, parse(&correction.was)?, correction))
     };
     let wanted: Vec<_> = corrections.iter().filter_map(resolve).collect();
     let mut places: HashMap<u64, Vec<u32>> =
-        wanted.iter().filter(|each| each.3.line.is_none()).map(|each| (each.0, Vec::new())).collect();
+        wanted.iter().filter(|each| each.2.line.is_none()).map(|each| (each.0, Vec::new())).collect();
     if !places.is_empty() {
         for (key, sample) in keys(data).iter().zip(0..) {
             places.entry(*key).and_modify(|samples| samples.push(sample));
         }
     }
     let mut found = std::collections::BTreeMap::new();
-    for (key, was, new, correction) in wanted {
+    for (key, was, correction) in wanted {
         let samples = match (correction.line, &data.samples.origin) {
             (None, _) => places[&key].clone(),
             (Some(line), Origin::Rows(tables)) => Vec::from_iter(find_by_line(tables, key, line)),
@@ -74,10 +74,14 @@ pub fn matches<'a>(
             samples
                 .into_iter()
                 .filter(|&sample| targets.get(sample) == Some(was))
-                .map(|sample| (sample, (sample, new, correction))),
+                .map(|sample| (sample, correction)),
         );
     }
-    found.into_values().collect()
+    let with_label = |(sample, correction): (u32, &'a Correction)| {
+        let new = |text| parse(text).or_else(|| names.parse_or_add(text)).map(Some);
+        Some((sample, correction.label.as_deref().map_or(Some(None), new)?, correction))
+    };
+    found.into_iter().filter_map(with_label).collect()
 }
 
 /// The sample nearest to `line` whose text gives `key`.
@@ -99,11 +103,13 @@ fn find_by_line(tables: &[Table], key: u64, line: u64) -> Option<u32> {
 /// Applies the spec's corrections, and forgets those that belong to other data.
 pub fn apply(data: &mut Dataset) {
     let corrections = std::mem::take(&mut data.spec.corrections);
-    let mut matches = matches(data, &corrections);
+    let mut names = data.targets.select(&[]);
+    let mut matches = matches(data, &mut names, &corrections);
     matches.retain(|&(sample, new, _)| new != data.targets.get(sample));
     if matches.is_empty() {
         return;
     }
+    data.targets.extend(&names);
     data.uncorrected = Some((data.test.clone(), data.targets.clone()));
     for &(sample, label, correction) in &matches {
         data.targets.set(sample, label);

@@ -113,6 +113,14 @@ impl Samples {
         encoder.value(table, table.row(row)[table.place_of(column.source)?])
     }
 
+    /// The sample's cell in a column, as text.
+    pub fn cell(&self, sample: u32, column: &Column) -> String {
+        let text = |(table, row): (&Table, usize)| {
+            Some(table.text(row, table.place_of(column.source)?).into_owned())
+        };
+        self.table_row(sample).and_then(text).unwrap_or_default()
+    }
+
     pub fn path(&self, sample: u32) -> Option<&Path> {
         if let Origin::Files { paths, .. } = &self.origin { Some(&paths[sample as usize]) } else { None }
     }

@@ -47,6 +47,14 @@ impl Dataset {
         self.targets.classes()
     }
 
+    /// If the model has two classes, the one that is rarer in the training part, or else in the test set.
+    pub fn positive(&self) -> Option<u32> {
+        let samples = if self.train.is_empty() { &self.test } else { &self.train };
+        (self.schema.classes().len() == 2)
+            .then(|| self.targets.class_counts(samples))
+            .map(|counts| u32::from(counts[1] <= counts[0]))
+    }
+
     pub fn original_targets(&self) -> &Targets {
         self.uncorrected.as_ref().map_or(&self.targets, |(_, targets)| targets)
     }

@@ -40,6 +40,9 @@ pub struct ColumnOverrides {
     pub categorical: Vec<String>,
     pub text: Vec<String>,
     pub derived: Vec<Derived>,
+    /// Columns whose cells are wanted as they are written, to be copied to some output.
+    #[serde(skip)]
+    pub verbatim: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! What is to be predicted of each sample.
 
 use super::labels::count;
-use super::{Labels, UNLABELLED};
+use super::{Labels, MOST_CLASSES, UNLABELLED};
 use crate::model::{Label, TargetView};
 use crate::schema::Vocabulary;
 use crate::text::{brief, exact};
@@ -105,6 +105,20 @@ impl Targets {
     /// A label as short text.
     pub fn brief(&self, label: Label) -> String {
         label.value().map_or_else(|| self.exact(label), |value| brief(value, 4))
+    }
+
+    /// The label that `text` names. A class that is not known yet is added, unless there are too many.
+    pub fn parse_or_add(&mut self, text: &str) -> Option<Label> {
+        let known = self.parser()(text);
+        match self {
+            Self::Classes(Labels { names, .. })
+                if known.is_none() && !text.is_empty() && names.len() < MOST_CLASSES =>
+            {
+                names.push(text.to_owned());
+                Some(Label::Class(names.len() as u32 - 1))
+            }
+            _ => known,
+        }
     }
 
     pub fn parser(&self) -> impl Fn(&str) -> Option<Label> + use<> {

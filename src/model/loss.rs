@@ -46,6 +46,29 @@ pub struct Prediction {
     pub label: Label,
     /// The probability of the class, or a perceptron's margin over the runner-up. An amount has none.
     pub confidence: f32,
+    /// The first output unit's score. With two classes it ranks samples from the first to the second.
+    pub score: f32,
+}
+
+/// For two classes: `positive` is predicted wherever its probability is at least this.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Threshold {
+    pub positive: u32,
+    pub probability: f64,
+}
+
+impl Threshold {
+    /// The probability of the class `positive`, from the one output unit's score.
+    pub fn probability_of(positive: u32, score: f32) -> f64 {
+        1.0 / (1.0 + f64::from(if positive == 1 { -score } else { score }).exp())
+    }
+
+    pub(super) fn predict(self, score: f32) -> Prediction {
+        let is_positive = Self::probability_of(self.positive, score) >= self.probability;
+        let class = if is_positive { self.positive } else { 1 - self.positive };
+        let confidence = probabilities(&[score]).nth(class as usize).unwrap_or(0.0);
+        Prediction { label: Label::Class(class), confidence, score }
+    }
 }
 
 /// The label of every row of some inputs.
@@ -140,6 +163,7 @@ impl Loss {
                 return Prediction {
                     label: Label::Value(mean + deviation * f64::from(scores[0])),
                     confidence: 0.0,
+                    score: scores[0],
                 };
             }
             Self::CrossEntropy => probabilities(scores).nth(class).unwrap_or(0.0),
@@ -149,7 +173,7 @@ impl Loss {
                 own - others.fold(f32::MIN, |best, (_, score)| best.max(score))
             }
         };
-        Prediction { label: Label::Class(class as u32), confidence }
+        Prediction { label: Label::Class(class as u32), confidence, score: scores[0] }
     }
 
     /// The share of mistakes, or the root mean squared error in the label's units.

@@ -25,7 +25,7 @@ pub use cnn::{Augment, Augmentation, CnnBackprop, Convolutions};
 pub use dropout::Dropout;
 pub use inputs::{Form, Inputs, consecutive};
 pub use layer::{Init, Layer, Order, Parameter};
-pub use loss::{Label, Loss, LossStats, Prediction, TargetView, probabilities};
+pub use loss::{Label, Loss, LossStats, Prediction, TargetView, Threshold, probabilities};
 pub use loss_kernel::loss_and_gradient;
 pub use merge::merge;
 pub use network::{Network, Scratch};

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::{
     Activation, BinnedInput, Bins, Convolutions, Dropout, Init, Inputs, Layer, Loss, Order, Prediction,
+    Threshold,
 };
 use crate::kernel::{self, aligned_zeros, padded};
 use crate::random::{Purpose, generator};
@@ -27,6 +28,8 @@ pub struct Network {
     pub words: Option<Layer>,
     /// What a picture goes through before the layers.
     pub convolutions: Option<Convolutions>,
+    /// Without one, the likeliest class is predicted.
+    pub threshold: Option<Threshold>,
 }
 
 /// Where each layer's numbers lie in a row of working memory.
@@ -116,6 +119,7 @@ impl Network {
             bins: None,
             words: None,
             convolutions: None,
+            threshold: None,
         }
     }
 
@@ -357,8 +361,17 @@ impl Network {
         blocks.into_iter().flatten().collect()
     }
 
+    pub fn predict(&self, scores: &[f32]) -> Prediction {
+        self.threshold.map_or_else(|| self.loss.predict(scores), |threshold| threshold.predict(scores[0]))
+    }
+
     pub fn predictions(&self, inputs: &dyn Inputs, rows: &[u32]) -> Vec<Prediction> {
-        self.map_scores(inputs, rows, |scores| self.loss.predict(scores))
+        self.map_scores(inputs, rows, |scores| self.predict(scores))
+    }
+
+    /// Whether it gives the probabilities of two classes, which is what a threshold needs.
+    pub fn takes_threshold(&self) -> bool {
+        self.loss == Loss::CrossEntropy && self.outputs() == 1
     }
 }
 

@@ -32,13 +32,33 @@ pub fn load(spec: &DataSpec, progress: &Progress) -> Result<Dataset> {
         main => from_pictures(Parts { main, test, validation }, opener)?,
     };
     record_features(&mut data);
-    describe_classes(&mut data);
     split::interleave(&mut data.test, &data.targets, data.schema.classes().len());
     relabel::apply(&mut data);
     if data.train.is_empty() {
         refuse!(Remedy::IgnoreCorrections => "{}: corrections exclude every training sample", spec.source);
     }
+    adopt_new_classes(&mut data);
+    describe_classes(&mut data);
     Ok(data)
+}
+
+/// Gives the model the classes that corrections have made in the training part.
+fn adopt_new_classes(data: &mut Dataset) {
+    let mut classes = data.schema.classes().to_vec();
+    if data.classes().len() == classes.len() {
+        return;
+    }
+    let counted = data.classes().iter().zip(data.targets.class_counts(&data.train)).skip(classes.len());
+    classes.extend(counted.filter(|&(_, count)| count > 0).map(|(name, _)| name.clone()));
+    for targets in
+        [&mut data.targets].into_iter().chain(data.uncorrected.as_mut().map(|(_, targets)| targets))
+    {
+        if let Targets::Classes(labels) = targets {
+            *labels = labels.matched_to(&classes);
+        }
+    }
+    data.validation.retain(|&sample| data.targets.stratum(sample) < classes.len());
+    Arc::make_mut(&mut data.schema).target = Target::Classes(classes);
 }
 
 /// Puts what `auto` chose into the spec, so that loading it again cannot choose otherwise.

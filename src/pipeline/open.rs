@@ -91,6 +91,7 @@ impl Opener<'_> {
         ReadOptions {
             dialect: self.spec.dialect.clone(),
             template,
+            verbatim: columns.verbatim.clone(),
             labels: columns.label.iter().chain(&columns.categorical).cloned().collect(),
             ..ReadOptions::default()
         }

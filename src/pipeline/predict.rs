@@ -27,7 +27,11 @@ pub enum Input<'a> {
         file: &'a str,
         line: u64,
     },
-    Picture(&'a Path),
+    /// `shown` is where the user knows it to be, which for a picture from a zip is not where `file` is.
+    Picture {
+        file: &'a Path,
+        shown: &'a Path,
+    },
     /// A sample of a built-in or of IDX files.
     Named(String),
 }
@@ -35,8 +39,16 @@ pub enum Input<'a> {
 /// Some samples, ready for a model.
 pub struct Batch<'a> {
     pub samples: &'a Samples,
+    /// Those that are wanted, in order.
+    pub wanted: Vec<u32>,
     /// For each sample, where it came from and its cells of the columns that were to be kept.
     pub describe: &'a (dyn Fn(u32) -> (Input<'a>, Vec<String>) + Sync),
+}
+
+impl<'a> Batch<'a> {
+    fn of_all(samples: &'a Samples, describe: &'a (dyn Fn(u32) -> (Input<'a>, Vec<String>) + Sync)) -> Self {
+        Self { samples, wanted: (0..samples.count() as u32).collect(), describe }
+    }
 }
 
 /// Reads sources and hands their samples to `visit`.
@@ -51,7 +63,7 @@ pub struct BatchReader<'a, V> {
     /// Made when the first picture comes, since it may load a network.
     encoder: Option<PictureEncoder>,
     /// Pictures that wait for their batch to fill: each file, the path it is shown as, and its kept cells.
-    waiting: Vec<(PathBuf, (PathBuf, Vec<String>))>,
+    waiting: Vec<(PathBuf, PathBuf, Vec<String>)>,
     notes: Vec<Note>,
 }
 
@@ -86,7 +98,7 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
         let path = match source {
             Source::Stdin => return self.read_stream("stdin", std::io::stdin()),
             Source::Path(path) if !idx::is_idx(path) => path,
-            _ => return self.read_whole(source),
+            _ => return self.read_part(source, Selection::All),
         };
         let unpacked =
             Archive::of_pictures(path)?.map(|archive| archive.unpack(path, self.progress)).transpose()?;
@@ -131,16 +143,32 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
         Ok(())
     }
 
-    /// A built-in or IDX files, which can only be read whole.
-    fn read_whole(&mut self, source: &Source) -> Result<(), E> {
-        self.check_has_no_columns(source)?;
+    /// Reads the source whole, as telling its parts apart takes. So must built-ins and IDX files be read.
+    pub fn read_part(&mut self, source: &Source, selection: Selection) -> Result<(), E> {
         self.flush()?;
-        let spec = DataSpec { source: source.clone(), ..self.spec.clone() };
-        let data = load_for_model(&spec, self.schema, self.provenance, Some(Selection::All), self.progress)?;
-        (self.visit)(Batch {
-            samples: &data.samples,
-            describe: &|sample| (Input::Named(data.samples.name(sample)), Vec::new()),
-        })
+        let mut spec = DataSpec { source: source.clone(), ..self.spec.clone() };
+        spec.columns.verbatim = self.kept.to_vec();
+        let data = load_for_model(&spec, self.schema, self.provenance, Some(selection), self.progress)?;
+        let (samples, mut wanted) = (&*data.samples, data.test);
+        wanted.sort_unstable();
+        match &samples.origin {
+            Origin::Rows(tables) => tables.iter().try_for_each(|table| table.columns(self.kept).map(drop))?,
+            _ => self.check_has_no_columns(source)?,
+        }
+        let describe = |sample| match (samples.table_row(sample), samples.path(sample)) {
+            (Some((table, row)), _) => {
+                let kept = table.columns(self.kept).unwrap_or_default();
+                let cells = kept.into_iter().map(|column| table.text(row, column).into_owned()).collect();
+                let is_file = !matches!(source, Source::Builtin(_));
+                let row = Input::Row { file: &table.name, line: table.line(row) };
+                (if is_file { row } else { Input::Named(samples.name(sample)) }, cells)
+            }
+            (_, Some(file)) => (Input::Picture { file, shown: file }, Vec::new()),
+            _ => (Input::Named(samples.name(sample)), Vec::new()),
+        };
+        self.notes
+            .extend(data.notes.iter().filter(|note| matches!(note, Note::UnreadablePictures(_))).cloned());
+        (self.visit)(Batch { samples, wanted, describe: &describe })
     }
 
     fn read_table(&mut self, mut reader: TableReader, folder: &Path) -> Result<(), E> {
@@ -162,7 +190,7 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
                         let (table, row) = samples.table_row(sample).expect("the samples are rows");
                         (Input::Row { file: &table.name, line: table.line(row) }, cells(table, row))
                     };
-                    (self.visit)(Batch { samples: &samples, describe: &describe })?;
+                    (self.visit)(Batch::of_all(&samples, &describe))?;
                     continue;
                 }
                 manifest = manifest.or_else(|| Manifest::recognise(&part, folder, &[]));
@@ -184,7 +212,7 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
     }
 
     fn add_picture(&mut self, file: PathBuf, shown: PathBuf, kept: Vec<String>) -> Result<(), E> {
-        self.waiting.push((file, (shown, kept)));
+        self.waiting.push((file, shown, kept));
         let is_full = self.waiting.len() >= (BATCH_BYTES / self.schema.features()).clamp(2, 256);
         if is_full { self.flush() } else { Ok(()) }
     }
@@ -193,8 +221,8 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
         let Preprocessing::Pictures { format, scaling, .. } = &self.schema.preprocessing else {
             return Ok(());
         };
-        let (files, mut described): (Vec<PathBuf>, Vec<_>) =
-            std::mem::take(&mut self.waiting).into_iter().unzip();
+        let mut waiting = std::mem::take(&mut self.waiting);
+        let files: Vec<PathBuf> = waiting.iter().map(|(file, ..)| file.clone()).collect();
         let encoder = match &mut self.encoder {
             _ if files.is_empty() => return Ok(()),
             Some(encoder) => encoder,
@@ -206,14 +234,15 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
         };
         self.progress.end();
         let read = encoder.read(&files, &Progress::default())?;
-        let failures = read.failures.iter().map(|(index, why)| (described[*index].0.clone(), why.clone()));
+        let failures = read.failures.iter().map(|(index, why)| (waiting[*index].1.clone(), why.clone()));
         self.notes.extend((!read.failures.is_empty()).then(|| Note::UnreadablePictures(failures.collect())));
-        retain(&mut described, &read.kept(files.len()));
+        retain(&mut waiting, &read.kept(files.len()));
         let samples =
             Samples::new(read.values, Transform::Scale(scaling.clone()), Origin::Packed { second: 0 });
         let describe = |sample: u32| {
-            (Input::Picture(&described[sample as usize].0), described[sample as usize].1.clone())
+            let (file, shown, kept) = &waiting[sample as usize];
+            (Input::Picture { file, shown }, kept.clone())
         };
-        (self.visit)(Batch { samples: &samples, describe: &describe })
+        (self.visit)(Batch::of_all(&samples, &describe))
     }
 }

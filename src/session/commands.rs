@@ -12,6 +12,7 @@ pub enum Command {
     StepUpdate,
     Change(Hyperparameter, f64),
     Iterations(u64),
+    Threshold(Option<f64>),
     /// A new run on the same data, from its first weights.
     Start(Box<Plan>),
     /// A new run on other data, and its challenger.
@@ -50,6 +51,7 @@ impl Session {
             }
             Command::Change(knob, value) => self.change(knob, value),
             Command::Iterations(iterations) => self.set_iterations(iterations),
+            Command::Threshold(probability) => self.set_threshold(probability),
             Command::Start(plan) => {
                 self.start(
                     Trainer::new(self.viewed().training(), plan.settings, Vec::new()),
@@ -150,6 +152,17 @@ impl Session {
             mode if !was_running => *mode = Mode::Training,
             _ => {}
         }
+    }
+
+    fn set_threshold(&mut self, probability: Option<f64>) {
+        if let Mode::Rewound { replay, .. } = &mut self.mode {
+            replay.set_threshold(probability);
+        }
+        let saves = self.options.saves;
+        let run = self.run_mut();
+        run.trainer.set_threshold(probability);
+        run.challenger.iter_mut().for_each(|challenger| challenger.threshold = probability);
+        run.checkpointer.is_enabled = saves;
     }
 
     fn seek(&mut self, forward: bool) {

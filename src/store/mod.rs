@@ -5,6 +5,7 @@ pub mod labelling;
 mod migrate;
 mod model_file;
 pub mod runs;
+pub mod sorting;
 mod tensors;
 
 pub use model_file::ModelFile;

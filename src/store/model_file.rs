@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::tensors::{Contents, Header, Writer};
 use crate::dataset::{Dataset, Provenance};
 use crate::error::{Result, refuse};
+use crate::explain::Familiarity;
 use crate::files;
 use crate::kernel::cnn::TAPS;
-use crate::model::{Bins, Init, Network, Shape};
+use crate::model::{Bins, Init, Network, Shape, Threshold};
 use crate::schema::{Schema, Target};
-use crate::train::{Change, ModelKind, Settings, State};
+use crate::train::{Change, Curves, History, ModelKind, Settings, State};
 
 /// The metadata that makes a model's file a run's.
 pub(super) const RUN_KEY: &str = "run";
@@ -22,12 +23,27 @@ pub struct ModelFile {
     pub settings: Settings,
     pub changes: Vec<Change>,
     pub provenance: Provenance,
+    /// Of two classes, the one that was rarer in training.
+    pub positive: Option<u32>,
+    /// For pretrained features.
+    pub familiarity: Option<Familiarity>,
+    /// The training and the validation curves.
+    pub history: History,
 }
 
 impl ModelFile {
     pub fn new(network: Network, state: &State, data: &Dataset) -> Self {
-        let (settings, changes) = (state.settings.clone(), state.changes.clone());
-        Self { network, schema: data.schema.clone(), settings, changes, provenance: Provenance::of(data) }
+        Self {
+            network,
+            schema: data.schema.clone(),
+            settings: state.settings.clone(),
+            changes: state.changes.clone(),
+            provenance: Provenance::of(data),
+            positive: data.positive(),
+            familiarity: Familiarity::of(data),
+            // The test curve has points wherever someone looked, and the same run must give the same file.
+            history: History { test: Curves::default(), ..state.history.clone() },
+        }
     }
 
     /// Refuses a place that cannot be written, or that holds anything but an older model.
@@ -71,6 +87,12 @@ impl ModelFile {
         if let Some((bins, _)) = &self.network.bins {
             writer.json("bins", &**bins);
         }
+        if let Some(Familiarity { means, least_cosine }) = &self.familiarity {
+            writer.layer("class_means", means);
+            writer.json("least_cosine", least_cosine);
+        }
+        writer.json("positive", &self.positive);
+        writer.json("history", &self.history);
         writer.json("preprocessing", &self.schema.preprocessing);
         writer.json("settings", &self.settings);
         writer.json("changes", &self.changes);
@@ -117,8 +139,18 @@ impl ModelFile {
                 .zip(blank.trainable())
                 .all(|(one, other)| one.weights().dim() == other.weights().dim())
         };
-        let network = file.network("", &blank).filter(is_alike).ok_or_else(mismatch)?;
+        let mut network = file.network("", &blank).filter(is_alike).ok_or_else(mismatch)?;
+        let positive = file.json::<Option<u32>>("positive")?.filter(|&class| class < 2);
+        network.threshold = (positive.zip(settings.threshold))
+            .filter(|_| network.takes_threshold())
+            .map(|(positive, probability)| Threshold { positive, probability });
+        let means = file.layer("class_means").filter(|means| means.inputs() == schema.features()).cloned();
+        let familiarity = (means.zip(file.json("least_cosine")?))
+            .map(|(means, least_cosine)| Familiarity { means, least_cosine });
         Ok(Self {
+            positive,
+            familiarity,
+            history: file.json::<Option<_>>("history")?.unwrap_or_default(),
             network,
             schema: Arc::new(schema),
             settings,

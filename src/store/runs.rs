@@ -186,15 +186,15 @@ impl RunLock {
         let (state, network) = (&record.state, |prefix: &str| {
             file.network(prefix, &model.network).unwrap_or_else(|| model.network.clone())
         });
-        let weights = |(member, prefix): (usize, String)| Weights {
+        let weights = |prefix: String| Weights {
             network: network(&prefix),
             moments: (0..)
                 .map_while(|index| file.layer(&format!("{prefix}moments.{index}")).cloned())
                 .collect(),
             average: (state.settings.average > 0.0).then(|| network(&format!("{prefix}average."))),
-            best: state.best.filter(|_| member == 0).map(|_| network("state.best.")),
+            best: state.best.map(|_| network(&format!("{prefix}best."))),
         };
-        let members = prefixes().take(state.settings.ensemble).enumerate().map(weights).collect();
+        let members = prefixes().take(state.settings.ensemble).map(weights).collect();
         Ok((model, record, members))
     }
 

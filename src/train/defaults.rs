@@ -122,6 +122,7 @@ pub fn fill(overrides: &Overrides, data: &Dataset) -> Settings {
         conv: overrides.conv.clone().or(picture.map(filters)).unwrap_or_default(),
         augment: overrides.augment.unwrap_or_default(),
         ensemble: overrides.ensemble.unwrap_or(1),
+        threshold: overrides.threshold,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::{ConfusionMatrix, Ranking};
 use crate::dataset::{Dataset, Targets};
 use crate::model::{Inputs, Label, Loss, LossStats, Network, Prediction, loss_and_gradient};
 
@@ -45,63 +46,6 @@ pub fn score(loss: Loss, stats: LossStats) -> f64 {
         Loss::SquaredError { .. } => loss.error(stats),
         _ => (stats.samples - stats.mistakes) as f64 / stats.samples as f64,
     }
-}
-
-/// The 95% Wilson interval of a share.
-pub fn interval(right: usize, samples: usize) -> (f64, f64) {
-    const Z: f64 = 1.959_964;
-    let (count, share) = (samples as f64, right as f64 / samples as f64);
-    let half_width = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
-    let bound = |side: f64| (share + Z * Z / (2.0 * count) + side * half_width) / (1.0 + Z * Z / count);
-    (bound(-1.0).max(0.0), bound(1.0).min(1.0))
-}
-
-/// Counts with a row for each true class and a column for each predicted one.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ConfusionMatrix(pub Array2<u32>);
-
-impl ConfusionMatrix {
-    pub fn samples(&self) -> usize {
-        self.0.sum() as usize
-    }
-
-    pub fn right(&self) -> usize {
-        self.0.diag().sum() as usize
-    }
-
-    pub fn accuracy(&self) -> Option<f64> {
-        share(self.right(), self.samples())
-    }
-
-    pub fn support(&self, class: usize) -> usize {
-        self.0.row(class).sum() as usize
-    }
-
-    /// The share of the class that was found.
-    pub fn recall(&self, class: usize) -> Option<f64> {
-        share(self.0[[class, class]] as usize, self.support(class))
-    }
-
-    /// The share of the predictions of the class that were right.
-    pub fn precision(&self, class: usize) -> Option<f64> {
-        share(self.0[[class, class]] as usize, self.0.column(class).sum() as usize)
-    }
-
-    /// The mean recall of the classes that occur.
-    pub fn balanced_accuracy(&self) -> Option<f64> {
-        let recalls: Vec<f64> = (0..self.0.nrows()).filter_map(|class| self.recall(class)).collect();
-        (!recalls.is_empty()).then(|| recalls.iter().sum::<f64>() / recalls.len() as f64)
-    }
-
-    /// The commonest class, and the accuracy of always answering it.
-    pub fn baseline(&self) -> Option<(usize, f64)> {
-        let commonest = (0..self.0.nrows()).rev().max_by_key(|&class| self.support(class))?;
-        Some((commonest, share(self.support(commonest), self.samples())?))
-    }
-}
-
-fn share(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
 }
 
 /// Sums over the differences between predicted and true amounts, in the label's units.
@@ -217,6 +161,11 @@ impl Assessment {
         Self { metrics: Metrics::of(pairs, network.loss, targets.classes().len()), predictions }
     }
 
+    /// For an assessment of the test set, if the model has two classes.
+    pub fn ranking(&self, data: &Dataset) -> Option<Ranking> {
+        Some(Ranking::of(data.positive()?, &self.predictions, &data.test, &data.targets))
+    }
+
     /// The test score under the labels in the user's files, if corrections changed any.
     pub fn uncorrected_score(network: &Network, data: &Dataset) -> Option<f64> {
         let (samples, targets) = data.uncorrected_test()?;
@@ -227,12 +176,6 @@ impl Assessment {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_interval_is_wilsons() {
-        let (low, high) = interval(109, 200);
-        assert!((low - 0.475_78).abs() < 1e-4 && (high - 0.612_53).abs() < 1e-4, "{low} {high}");
-    }
 
     #[test]
     fn regression_figures_are_those_of_scikit_learn() {
@@ -248,12 +191,5 @@ mod tests {
                 .all(|(found, expected)| (found - expected).abs() < 1e-6),
             "{found:?}"
         );
-    }
-
-    #[test]
-    fn a_missed_rare_class_shows_in_balanced_accuracy() {
-        let confusion = ConfusionMatrix(ndarray::array![[90, 0, 0], [10, 0, 0], [0, 0, 0]]);
-        assert_eq!((confusion.accuracy(), confusion.balanced_accuracy()), (Some(0.9), Some(0.5)));
-        assert_eq!((confusion.baseline(), confusion.recall(2)), (Some((0, 0.9)), None));
     }
 }

@@ -1,7 +1,7 @@
 //! A run's model, scored on all of its data.
 
 use super::metrics::{self, score};
-use super::{Assessment, State, TrainingData};
+use super::{Assessment, ConfusionMatrix, State, TrainingData};
 use crate::model::{LossStats, Network};
 
 #[derive(Clone, Debug)]
@@ -28,8 +28,13 @@ pub struct RankKey {
 impl Outcome {
     pub fn of(network: Network, training: &TrainingData, validation: Option<(LossStats, f64)>) -> Self {
         let data = &training.data;
+        let mut train = metrics::stats(&network, &*data.samples, &training.train, &data.targets);
+        if network.threshold.is_some() {
+            let Assessment { metrics, .. } = Assessment::of(&network, data, &training.train);
+            train.mistakes = train.samples - metrics.confusion().map_or(0, ConfusionMatrix::right);
+        }
         Self {
-            train: metrics::stats(&network, &*data.samples, &training.train, &data.targets),
+            train,
             validation,
             test: Assessment::of(&network, data, &data.test),
             uncorrected_score: Assessment::uncorrected_score(&network, data),

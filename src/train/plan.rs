@@ -81,6 +81,10 @@ fn complete(overrides: &Overrides, data: &Dataset) -> Result<Settings> {
         let model = if settings.model == ModelKind::Cnn { "a cnn" } else { "an mlp" };
         refuse!(Remedy::LeaveOut(Setting::Init) => "{model} cannot learn from zeros, since its hidden units would all stay alike");
     }
+    if settings.threshold.is_some() && (data.positive().is_none() || settings.model == ModelKind::Perceptron)
+    {
+        refuse!(Remedy::LeaveOut(Setting::Threshold) => "a threshold needs two classes and a model that gives probabilities");
+    }
     if settings.bins > 0 && data.schema.table().is_none() {
         refuse!(Remedy::LeaveOut(Setting::Bins) => "{name} holds pictures");
     }

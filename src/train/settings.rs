@@ -178,6 +178,7 @@ pub struct Overrides {
     pub validation_share: Option<f64>,
     pub patience: Option<u64>,
     pub ensemble: Option<usize>,
+    pub threshold: Option<f64>,
     pub seed: u64,
     pub balance: bool,
 }
@@ -225,6 +226,9 @@ pub struct Settings {
     /// How many networks train side by side, each with its own validation set. The model is their mean.
     #[serde(default = "one")]
     pub ensemble: usize,
+    /// For two classes: the rarer is predicted from this probability up. It has no part in training.
+    #[serde(default)]
+    pub threshold: Option<f64>,
 }
 
 fn one() -> usize {
@@ -258,7 +262,12 @@ impl Overrides {
     /// Everything that can be checked without the data.
     pub fn check(&self) -> Result<()> {
         type IsValid = fn(f64) -> bool;
-        let rules: [(Option<f64>, IsValid, &str); 6] = [
+        let rules: [(Option<f64>, IsValid, &str); 7] = [
+            (
+                self.threshold,
+                |probability| (0.0..=1.0).contains(&probability),
+                "the threshold must be a probability from 0 to 1, such as 0.2",
+            ),
             (self.rate, |rate| rate > 0.0, "the learning rate must be a number above 0, such as 0.01"),
             (self.l2, |l2| l2 >= 0.0, "L2 must be a number from 0, such as 0.001"),
             (
@@ -338,6 +347,7 @@ impl From<&Settings> for Overrides {
             validation_share: Some(settings.validation_share),
             patience: Some(settings.patience),
             ensemble: has_gradients.then_some(settings.ensemble),
+            threshold: settings.threshold,
             seed: settings.seed,
             balance: settings.balance,
         }

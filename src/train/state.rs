@@ -41,7 +41,7 @@ pub struct Weights {
     /// The optimiser's memory: its layers for each of the network's in turn.
     pub moments: Vec<Layer>,
     pub average: Option<Network>,
-    /// The model as it was at the best iteration, also in the state's form.
+    /// The scored weights as they were at the best iteration, also in the state's form.
     pub best: Option<Network>,
 }
 

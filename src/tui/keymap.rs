@@ -12,6 +12,7 @@ pub enum View {
     Review,
     Network,
     Runs,
+    Threshold,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,8 @@ pub enum RunAction {
     Iterations(bool),
     Pace(bool),
     NextModel,
+    Units(bool),
+    Layers(bool),
     Settings,
     Sweep,
     Pretrained,
@@ -87,6 +90,10 @@ pub enum Action {
     Run(RunAction),
     Probe,
     NextColumn(usize),
+    Scatter,
+    TestPoints,
+    BoldPoints,
+    Notes,
     LogScale,
     Review(ReviewAction),
     Move(Move),
@@ -123,6 +130,7 @@ const DASHBOARD: Scope = Scope::In(View::Dashboard);
 const REVIEW: Scope = Scope::In(View::Review);
 const NETWORK: Scope = Scope::In(View::Network);
 const RUNS: Scope = Scope::In(View::Runs);
+const THRESHOLD: Scope = Scope::In(View::Threshold);
 const PROBE: Scope = Scope::Probe;
 const UNLISTED: (&str, &[Scope]) = ("", &[]);
 
@@ -169,10 +177,11 @@ pub const BINDINGS: &[Binding] = {
         bind(REVIEW, "pgup/pgdn", "turn the page", UNLISTED, MOVES.split_at(8).1),
         bind(REVIEW, "X", "exclude the sample", ("exclude", &[REVIEW]), &[(Char('X'), I(ReviewAction::Exclude))]),
         bind(REVIEW, "u", "undo L or X", ("undo", &[REVIEW]), &[(Char('u'), I(ReviewAction::Undo))]),
-        bind(REVIEW, "g", "go to a number or name", ("go to", &[REVIEW]), &[(Char('g'), I(ReviewAction::GoTo))]),
+        bind(REVIEW, "g", "go to a line or picture", ("go to", &[REVIEW]), &[(Char('g'), I(ReviewAction::GoTo))]),
         bind(REVIEW, "v", "what the model sees", ("model's view", &[REVIEW]), &[(Char('v'), I(ReviewAction::ModelView))]),
         bind(REVIEW, "H", "heat map of the picture", ("heat map", &[REVIEW]), &[(Char('H'), I(ReviewAction::HeatMap))]),
-        bind(NETWORK, "arrows", "turn the page of units", ("more units", &[NETWORK]), MOVES),
+        bind(NETWORK, "arrows", "turn the page", ("next page", &[NETWORK]), MOVES),
+        bind(THRESHOLD, "arrows", "move the threshold", ("move the threshold", &[THRESHOLD]), MOVES),
         bind(RUNS, "↑/↓", "move among the runs", ("move", &[RUNS]), MOVES),
         bind(RUNS, "enter", "choose the run", ("choose", &[RUNS]), &[(Enter, Action::Enter)]),
         bind(ANYWHERE, "space", "pause, or go on", ("pause", &[DASHBOARD, NETWORK, PROBE]), &[(Char(' '), S(RunAction::Pause))]),
@@ -182,6 +191,11 @@ pub const BINDINGS: &[Binding] = {
             &[(Char(']'), S(RunAction::Iterations(true))), (Char('['), S(RunAction::Iterations(false)))]),
         bind(ANYWHERE, "</>", "pace, up to unlimited", ("speed", &[DASHBOARD]),
             &[(Char('>'), S(RunAction::Pace(true))), (Char('<'), S(RunAction::Pace(false)))]),
+        bind(DASHBOARD, "v", "scatter or curves", ("scatter", &[DASHBOARD]), &[(Char('v'), Action::Scatter)]),
+        bind(ANYWHERE, "(/)", "hidden units", ("units", &[NETWORK]),
+            &[(Char(')'), S(RunAction::Units(true))), (Char('('), S(RunAction::Units(false)))]),
+        bind(ANYWHERE, "{/}", "hidden layers", ("layers", &[NETWORK]),
+            &[(Char('}'), S(RunAction::Layers(true))), (Char('{'), S(RunAction::Layers(false)))]),
         bind(ANYWHERE, "r", "restart", ("restart", &[DASHBOARD, NETWORK]), &[(Char('r'), S(RunAction::Restart))]),
         bind(ANYWHERE, "n", "one iteration", UNLISTED, &[(Char('n'), S(RunAction::StepIteration))]),
         bind(ANYWHERE, "m", "next model", ("model", &[DASHBOARD, NETWORK, RUNS]), &[(Char('m'), S(RunAction::NextModel))]),
@@ -189,16 +203,19 @@ pub const BINDINGS: &[Binding] = {
         bind(DASHBOARD, "p", "probe a point", ("probe", &[DASHBOARD, PROBE]), &[(Char('p'), Action::Probe)]),
         bind(ANYWHERE, "o", "type any setting", ("settings", &[DASHBOARD, NETWORK, RUNS]), &[(Char('o'), S(RunAction::Settings))]),
         bind(ANYWHERE, "F", "next kind of features", UNLISTED, &[(Char('F'), S(RunAction::Pretrained))]),
-        bind(ANYWHERE, "w", "write the model file", ("write", &[RUNS]), &[(Char('w'), S(RunAction::Write))]),
+        bind(ANYWHERE, "w", "write the model file", ("write", &[RUNS, THRESHOLD]), &[(Char('w'), S(RunAction::Write))]),
         bind(DASHBOARD, ".", "one update, worked out", UNLISTED, &[(Char('.'), S(RunAction::StepUpdate))]),
         bind(DASHBOARD, "←/→", "back and forth in time", ("rewind", &[DASHBOARD]),
             &[(Left, Action::Move(Move::Left)), (Right, Action::Move(Move::Right))]),
         bind(DASHBOARD, "x/y", "choose the axes", UNLISTED, &[(Char('x'), Action::NextColumn(0)), (Char('y'), Action::NextColumn(1))]),
+        bind(DASHBOARD, "t", "show the test points", ("test points", &[DASHBOARD]), &[(Char('t'), Action::TestPoints)]),
+        bind(DASHBOARD, "b", "bolder points", UNLISTED, &[(Char('b'), Action::BoldPoints)]),
+        bind(ANYWHERE, "i", "how the data was read", ("about the data", &[DASHBOARD]), &[(Char('i'), Action::Notes)]),
         bind(DASHBOARD, "l", "log scale for the cost", UNLISTED, &[(Char('l'), Action::LogScale)]),
-        bind(ANYWHERE, "1-4", "view; also tab", UNLISTED, &[
+        bind(ANYWHERE, "1-5", "view; also tab", UNLISTED, &[
             (Char('1'), Action::Show(View::Dashboard)), (Char('2'), Action::Show(View::Review)),
             (Char('3'), Action::Show(View::Network)), (Char('4'), Action::Show(View::Runs)),
-            (Tab, Action::NextView(true)), (BackTab, Action::NextView(false)),
+            (Char('5'), Action::Show(View::Threshold)), (Tab, Action::NextView(true)), (BackTab, Action::NextView(false)),
         ]),
         bind(ANYWHERE, "e", "next experiment", UNLISTED, &[(Char('e'), Action::NextExperiment)]),
         bind(ANYWHERE, "d", "open data", ("data", &[DASHBOARD]), &[(Char('d'), Action::OpenData)]),

@@ -1,6 +1,8 @@
 //! Scores as text.
 
-use perceptui::text::{brief, percent};
+use perceptui::explain::Reference;
+use perceptui::model::{Loss, Network, Prediction, Threshold};
+use perceptui::text::{brief, counted, exact, percent, significant};
 use perceptui::train::ModelKind;
 
 /// An amount in the label's units.
@@ -15,6 +17,63 @@ pub fn score(value: f64, is_regression: bool) -> String {
 
 pub fn score_name(is_regression: bool) -> &'static str {
     if is_regression { "RMSE" } else { "accuracy" }
+}
+
+/// How sure the model is: a probability, or a perceptron's margin.
+pub fn confidence(loss: Loss, prediction: Prediction) -> String {
+    match loss {
+        Loss::SquaredError { .. } => String::new(),
+        Loss::Perceptron => format!("margin {}", significant(prediction.confidence.into(), 2)),
+        Loss::CrossEntropy => format!("{:.0}%", 100.0 * prediction.confidence),
+    }
+}
+
+/// The model's threshold, if it has one.
+pub fn threshold(network: &Network, classes: &[String]) -> Option<String> {
+    let Threshold { positive, probability } = network.threshold?;
+    Some(format!(
+        "threshold: \"{}\" from a probability of {}",
+        classes[positive as usize],
+        exact(probability)
+    ))
+}
+
+/// What the figures of some contributions are, and how to write one.
+pub fn contribution_unit(loss: Loss) -> (&'static str, fn(f64) -> String) {
+    match loss {
+        Loss::CrossEntropy => ("probability", percent),
+        Loss::Perceptron => ("score", amount),
+        Loss::SquaredError { .. } => ("prediction", amount),
+    }
+}
+
+pub fn importance(value: f64) -> String {
+    // Adding zero turns -0 into 0.
+    format!("{:.3}", (value * 1000.0).round() / 1000.0 + 0.0)
+}
+
+/// A difference, with its sign.
+pub fn signed(value: f64, format: fn(f64) -> String) -> String {
+    let text = format(value.abs());
+    let is_zero = !text.contains(|digit| ('1'..='9').contains(&digit));
+    format!(
+        "{}{text}",
+        if is_zero {
+            ""
+        } else if value > 0.0 {
+            "+"
+        } else {
+            "-"
+        }
+    )
+}
+
+/// What a prediction is compared with.
+pub fn reference(reference: Reference) -> String {
+    match reference {
+        Reference::Rows(count) => format!("on average over {}", counted(count, "row")),
+        Reference::TypicalRow => "for a typical training row".into(),
+    }
 }
 
 /// What came of trying one layer after the mlp.

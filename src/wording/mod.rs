@@ -5,7 +5,13 @@ mod figures;
 mod notes;
 
 pub use errors::{candidate, error};
-pub use figures::{amount, challenge, score, score_name};
+pub use figures::{
+    amount, challenge, confidence, contribution_unit, importance, reference, score, score_name, signed,
+    threshold,
+};
 pub use notes::{note, notes};
+
+pub const IMPORTANCE: &str =
+    "Importance is what shuffling a column costs, where 1 is the gap between guessing and a perfect model.";
 
 pub const PRETRAINED_OFFER: &str = "pretrained features do far better on photos (15 MB download)";

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::error::{Result, refuse};
 use crate::model::perceptron::Perceptron;
-use crate::model::{Bins, Form, Layer, LossStats, Network, merge};
+use crate::model::{Bins, Form, Layer, LossStats, Network, Threshold, merge};
 
 /// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -190,18 +190,25 @@ impl Trainer {
 
     /// The model: that of the best iteration once the run has ended, and until then the newest.
     pub fn network(&self) -> Network {
-        match (self.weights.best.as_ref().filter(|_| !self.state.is_running()), &self.dual) {
-            (Some(best), Some(dual)) => dual.leave(best),
-            (Some(best), None) => best.clone(),
-            (None, _) => self.newest(),
-        }
+        let mut network = self.merged(self.kept());
+        network.threshold = self.state.settings.threshold.and_then(|probability| {
+            Some(Threshold { positive: self.training.data.positive()?, probability })
+        });
+        network
     }
 
-    fn newest(&self) -> Network {
-        match self.dual {
-            Some(_) => self.updated(),
-            None if self.others.is_empty() => self.scored().clone(),
-            None => merge(&self.members().map(Self::scored).collect::<Vec<_>>()),
+    /// Each member's part of the model.
+    fn kept(&self) -> impl Iterator<Item = &Network> {
+        let has_ended = !self.state.is_running();
+        self.members()
+            .map(move |member| member.weights.best.as_ref().filter(|_| has_ended).unwrap_or(member.scored()))
+    }
+
+    fn merged<'a>(&self, members: impl Iterator<Item = &'a Network>) -> Network {
+        match (&members.collect::<Vec<_>>()[..], &self.dual) {
+            ([only], Some(dual)) => dual.leave(only),
+            ([only], None) => (*only).clone(),
+            (several, _) => merge(several),
         }
     }
 
@@ -228,6 +235,10 @@ impl Trainer {
             state.changes.push(Change { at, knob, value });
             state.changes.sort_by_key(|change| change.at);
         }
+    }
+
+    pub fn set_threshold(&mut self, probability: Option<f64>) {
+        self.state.settings.threshold = probability;
     }
 
     /// The run cannot end before where it already is.

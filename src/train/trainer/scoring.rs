@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::model::LossStats;
 use crate::train::dual::DualForm;
-use crate::train::{Best, Outcome, metrics};
+use crate::train::{Best, Outcome, Ranking, metrics};
 
 use super::Trainer;
 
@@ -35,8 +35,22 @@ impl Trainer {
         state.last_validation = Some(stats).filter(|stats| stats.cost.is_finite());
         if loss.is_finite() && state.best.is_none_or(|best| loss < best.loss) {
             state.best = Some(Best { iteration: state.position.iteration, loss, stats });
-            self.weights.best = Some(if self.dual.is_some() { self.scored().clone() } else { self.newest() });
+            self.weights.best = Some(self.scored().clone());
+            self.others.iter_mut().for_each(|member| member.weights.best = Some(member.scored().clone()));
         }
+    }
+
+    /// For two classes: how the model ranks the validation samples, each scored by the member that did
+    /// not train on it. `None` if there are none.
+    pub fn validation_ranking(&self) -> Option<Ranking> {
+        let data = &self.training.data;
+        let positive = data.positive().filter(|_| !self.training.validation.is_empty())?;
+        let pairs = self.members().zip(self.kept()).flat_map(|(member, network)| {
+            let (network, samples) = (self.merged([network].into_iter()), &member.training.validation);
+            let scores = network.map_scores(&*data.samples, samples, |scores| scores[0]);
+            scores.into_iter().zip(samples.iter().map(|&sample| data.targets.get(sample)))
+        });
+        Some(Ranking::new(positive, pairs))
     }
 
     pub(super) fn diverge(&mut self) {
@@ -66,7 +80,12 @@ impl Trainer {
             None if self.dual.is_none() && self.others.is_empty() => {
                 metrics::stats(self.scored(), &*data.samples, &data.test, &data.targets)
             }
-            None => metrics::stats(&self.newest(), &*data.samples, &data.test, &data.targets),
+            None => metrics::stats(
+                &self.merged(self.members().map(Self::scored)),
+                &*data.samples,
+                &data.test,
+                &data.targets,
+            ),
         })
     }
 
@@ -74,7 +93,12 @@ impl Trainer {
     /// this can find out.
     pub fn outcome(&mut self) -> Outcome {
         let kept = self.state.best.filter(|_| !self.state.is_running()).map(|best| (best.stats, best.loss));
-        let outcome = Outcome::of(self.network(), &self.training, kept.or_else(|| self.validation()));
+        let mut outcome = Outcome::of(self.network(), &self.training, kept.or_else(|| self.validation()));
+        if let (Some(threshold), Some((stats, _))) = (outcome.network.threshold, &mut outcome.validation)
+            && let Some(ranking) = self.validation_ranking()
+        {
+            stats.mistakes = stats.samples - ranking.confusion(threshold.probability).right();
+        }
         if outcome.train.cost.is_finite() || self.state.diverged {
             return outcome;
         }

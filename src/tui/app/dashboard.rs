@@ -1,5 +1,6 @@
 //! The Dashboard's state and keys.
 
+use perceptui::schema::TableSchema;
 use perceptui::session::Command;
 
 use super::effect::{Effect, notify};
@@ -13,11 +14,22 @@ pub struct Dashboard {
     pub projection: Option<Projection>,
     /// For regression.
     pub fit: Option<Fit>,
+    /// Whether the main panel plots the rows, and not the curves and the scores.
+    pub shows_plot: bool,
 }
 
 impl Dashboard {
     pub fn of(evaluation: &Evaluation) -> Self {
-        Self { projection: Projection::of(evaluation), fit: Fit::of(&evaluation.data, &evaluation.shown) }
+        let (projection, fit) = (Projection::of(evaluation), Fit::of(&evaluation.data, &evaluation.shown));
+        let is_plane =
+            projection.is_some() && evaluation.data.schema.table().is_some_and(TableSchema::is_plane);
+        Self { shows_plot: is_plane || fit.as_ref().is_some_and(|fit| fit.input.is_some()), projection, fit }
+    }
+
+    /// Returns whether there is a scatter of classes to show.
+    pub fn show_scatter(&mut self) -> bool {
+        self.shows_plot |= self.projection.is_some();
+        self.projection.is_some()
     }
 
     pub fn has_probe(&self) -> bool {
@@ -26,14 +38,30 @@ impl Dashboard {
 
     pub fn press(&mut self, action: Action, live: &mut Live) -> Effect {
         match (action, self.has_probe(), &mut self.projection) {
+            (Action::Scatter, _, projection) if projection.is_some() || self.fit.is_some() => {
+                projection.iter_mut().for_each(|projection| projection.probe = None);
+                self.shows_plot = !self.shows_plot;
+            }
             (Action::Probe | Action::Back, true, Some(projection)) => projection.probe = None,
-            (Action::Probe, _, Some(projection)) => projection.open_probe(),
+            (Action::Probe, _, Some(projection)) => {
+                projection.open_probe();
+                self.shows_plot = true;
+            }
+            (Action::NextColumn(_), _, Some(_)) if !self.shows_plot => self.shows_plot = true,
             (Action::Move(step), true, Some(projection)) => projection.move_probe(step),
             (Action::Enter, _, Some(projection)) => {
                 return Effect::Open(Popup::prompt(Prompt::probe(projection)));
             }
             (Action::NextColumn(axis), _, Some(projection)) => projection.next_column(axis),
-            (Action::Probe | Action::NextColumn(_), _, None) => {
+            (
+                Action::Probe
+                | Action::NextColumn(_)
+                | Action::Scatter
+                | Action::TestPoints
+                | Action::BoldPoints,
+                _,
+                None,
+            ) => {
                 return notify(
                     "That key is for the scatter of classes, which needs a table with two numeric columns.",
                 );

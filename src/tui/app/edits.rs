@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use perceptui::dataset::{Dataset, relabel};
+use perceptui::dataset::{Dataset, Targets, relabel};
 use perceptui::model::Label;
 use perceptui::store::corrections;
 use perceptui::store::labelling::Labelling;
@@ -13,6 +13,8 @@ use super::recorder::Recorder;
 
 pub struct Edits {
     data: Arc<Dataset>,
+    /// The data's classes and then any that the user has made, with no samples.
+    pub names: Targets,
     /// Each changed sample's label, or `None` to leave it out.
     labels: HashMap<u32, Option<Label>>,
     /// Each change, newest last: the sample, and the label it had.
@@ -26,6 +28,7 @@ impl Edits {
     pub fn new(data: &Arc<Dataset>, recorder: &Recorder) -> Self {
         Self {
             data: data.clone(),
+            names: data.targets.select(&[]),
             labels: HashMap::default(),
             undo: Vec::new(),
             labelling: None,
@@ -39,12 +42,14 @@ impl Edits {
         let stored = corrections::attach(data.spec.clone(), self.recorder.path.as_deref())
             .map(|spec| spec.corrections)
             .unwrap_or_default();
-        let found = relabel::matches(data, &stored).into_iter().map(|(sample, label, _)| (sample, label));
+        let found = relabel::matches(data, &mut self.names, &stored)
+            .into_iter()
+            .map(|(sample, label, _)| (sample, label));
         self.labels.extend(found.filter(|&(sample, label)| label != data.targets.get(sample)));
         if let Some(labelling) = &labelling {
-            let (paths, parse) =
-                (data.test.iter().filter_map(|&sample| data.samples.path(sample)), data.targets.parser());
-            let given = data.test.iter().zip(labelling.labels(paths));
+            let paths = data.test.iter().filter_map(|&sample| data.samples.path(sample));
+            let (given, parse) = (data.test.iter().zip(labelling.labels(paths)), data.targets.parser());
+            let mut parse = |text| parse(text).or_else(|| self.names.parse_or_add(text));
             self.labels.extend(given.filter_map(|(&sample, label)| Some((sample, Some(parse(label?)?)))));
         }
         self.labelling = labelling;
@@ -76,18 +81,18 @@ impl Edits {
     }
 
     fn store(&mut self, sample: u32, label: Option<Label>) -> Result<(), &'static str> {
-        let data = self.data.clone();
+        let (data, text) = (self.data.clone(), label.map(|label| self.names.exact(label)));
         match (data.original_targets().get(sample), self.labelling.clone().zip(data.samples.path(sample))) {
             (None, Some((mut labelling, path))) => {
-                let (path, class) = (path.to_owned(), label.map(|label| data.targets.exact(label)));
-                self.recorder.write(move || labelling.set(&path, class.as_deref()));
+                let path = path.to_owned();
+                self.recorder.write(move || labelling.set(&path, text.as_deref()));
             }
             (None, None) => return Err("Only pictures can be given their first label here."),
             (Some(_), _) => {
                 let path =
                     self.recorder.path.clone().ok_or("There is no home folder to keep corrections in.")?;
                 self.recorder
-                    .write(move || corrections::record(&path, &relabel::correction(&data, sample, label)));
+                    .write(move || corrections::record(&path, &relabel::correction(&data, sample, text)));
             }
         }
         if label == self.data.targets.get(sample) {

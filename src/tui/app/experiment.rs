@@ -10,13 +10,17 @@ use perceptui::store::labelling::Labelling;
 use super::cnn_layout::CnnLayout;
 use super::dashboard::Dashboard;
 use super::effect::Effect;
+use super::explainer::Explainer;
 use super::network::NetworkView;
 use super::recorder::Recorder;
 use super::runs::RunsView;
+use super::threshold::ThresholdView;
 use super::{Live, Review, geometry, review_keys};
+use crate::tui::event::Events;
 use crate::tui::keymap::{Action, View};
 use crate::tui::terminal::Screen;
 use crate::tui::worker::{Evaluation, Snapshot, Worker};
+use perceptui::explain::{Contributions, Effort, Importance};
 
 pub struct Experiment {
     pub evaluation: Arc<Evaluation>,
@@ -26,6 +30,10 @@ pub struct Experiment {
     pub review: Review,
     pub network: NetworkView,
     pub runs: RunsView,
+    pub threshold: ThresholdView,
+    pub importance: Explainer<(), Importance>,
+    /// Of the sample that Review has enlarged.
+    pub contributions: Explainer<u32, Contributions>,
 }
 
 impl Experiment {
@@ -35,6 +43,9 @@ impl Experiment {
             review: Review::new(&evaluation.data, recorder),
             network: NetworkView::default(),
             runs: RunsView::default(),
+            threshold: ThresholdView::default(),
+            importance: Explainer::default(),
+            contributions: Explainer::default(),
             evaluation,
             live,
         }
@@ -50,7 +61,7 @@ impl Experiment {
         recorder: &Recorder,
         labelling: Option<Labelling>,
     ) -> Self {
-        let evaluation = Evaluation::of_model(&Arc::new(data), model.settings.model, model.network);
+        let evaluation = Evaluation::of_model(&Arc::new(data), model);
         let mut experiment = Self::new(Arc::new(evaluation), None, recorder);
         experiment.review.edits.recall(labelling);
         experiment
@@ -67,13 +78,56 @@ impl Experiment {
         if snapshot.run().number != before.run().number {
             self.runs = RunsView::default();
         }
+        if live.worker.has_answered(snapshot) {
+            self.threshold = ThresholdView::default();
+        }
         if !Arc::ptr_eq(&snapshot.evaluation.data, &self.evaluation.data) {
             (self.review, self.dashboard) =
                 (Review::new(&snapshot.evaluation.data, recorder), Dashboard::of(&snapshot.evaluation));
+            (self.importance, self.contributions) = Default::default();
             self.review.edits.recall(None);
         }
         self.evaluation = snapshot.evaluation.clone();
         true
+    }
+
+    /// Whether it is a table with more columns than a plot can show.
+    pub fn has_importance(&self) -> bool {
+        self.evaluation.data.schema.table().is_some_and(|table| table.columns.len() > 1 && !table.is_plane())
+    }
+
+    /// Keeps the explanations that `view` shows up to date. Returns whether one has arrived.
+    pub(super) fn explain(&mut self, view: Option<View>, workers: (&Events, usize)) -> bool {
+        let shows_importance = match view {
+            Some(View::Dashboard) => self.live.is_some() && !self.dashboard.shows_plot,
+            other => other == Some(View::Network) && self.network.page == 0,
+        };
+        let has_importance = if shows_importance && self.has_importance() {
+            self.importance.want((), &self.evaluation, workers, |evaluation, (), progress| {
+                let Evaluation { network, data, is_at_rest, .. } = evaluation;
+                let samples = if data.test.is_empty() { &data.train } else { &data.test };
+                Importance::of(
+                    network,
+                    data,
+                    samples,
+                    if *is_at_rest { Effort::Full } else { Effort::Quick },
+                    progress,
+                )
+            })
+        } else {
+            self.importance.rest();
+            false
+        };
+        let Self { review, evaluation, contributions, .. } = self;
+        let is_row =
+            view == Some(View::Review) && review.is_enlarged && evaluation.data.schema.table().is_some();
+        let Some(entry) = review.entry(evaluation, review.cursor).filter(|_| is_row) else {
+            contributions.rest();
+            return has_importance;
+        };
+        contributions.want(entry.sample, evaluation, workers, |evaluation, sample, progress| {
+            Contributions::of(&evaluation.network, &evaluation.data, sample, progress)
+        })
     }
 
     pub fn network_layout(&self, screen: &Screen) -> geometry::NetworkLayout {
@@ -86,9 +140,9 @@ impl Experiment {
         newest.or(self.evaluation.network.convolutions.as_ref())
     }
 
-    fn network_pages(&self, screen: &Screen) -> usize {
+    pub fn network_pages(&self, screen: &Screen) -> usize {
         self.convolutions().map_or_else(
-            || self.network_layout(screen).pages(),
+            || usize::from(self.has_importance()) + self.network_layout(screen).pages(),
             |convolutions| CnnLayout::new(geometry::bands(screen.area)[1], convolutions).pages(),
         )
     }
@@ -100,6 +154,7 @@ impl Experiment {
                 review_keys::press(&mut self.review, action, &self.evaluation, screen, live.is_some())
             }
             (View::Network, _) => self.network.press(action, self.network_pages(screen)),
+            (View::Threshold, live) => self.threshold.press(action, &self.evaluation, live.as_mut()),
             (View::Dashboard, Some(live)) => self.dashboard.press(action, live),
             (View::Runs, Some(live)) => self.runs.press(action, live),
             (_, None) => Effect::GoHome,

@@ -17,6 +17,17 @@ pub fn bands(area: Rect) -> [Rect; 4] {
     ]))
 }
 
+/// The Dashboard's main panel and its side, which is also where the form opens.
+pub fn dashboard(body: Rect) -> [Rect; 2] {
+    let narrowest = match body.width {
+        ..80 => 30,
+        80..110 => 35,
+        _ => 41,
+    };
+    let side = (body.width * 3 / 10).clamp(narrowest, 56);
+    body.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(side)]))
+}
+
 #[derive(Clone, Copy)]
 pub struct Grid {
     pub columns: usize,
@@ -87,9 +98,9 @@ pub enum UnitView {
 
 pub struct NetworkLayout {
     pub unit_view: UnitView,
-    pub diagram: Rect,
-    /// Bars beside the responses, for a single layer in the plane.
-    pub side: Option<Rect>,
+    pub layers: Rect,
+    /// For a network that is small enough to draw.
+    pub diagram: Option<Rect>,
     pub panel: Rect,
     pub grid: Grid,
     pub units: usize,
@@ -108,7 +119,7 @@ pub fn network(
     Evaluation { data, network, .. }: &Evaluation,
     has_scatter: bool,
 ) -> NetworkLayout {
-    let [diagram, mut panel] =
+    let [layers_area, mut panel] =
         bands(area)[1].layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
     let unit_view = match (data.schema.picture_format(), data.schema.table()) {
         (Some(format), _) if format.features == Features::Pixels => UnitView::Pictures,
@@ -117,11 +128,17 @@ pub fn network(
     };
     let layers = if unit_view == UnitView::Responses { &network.layers[..] } else { &network.layers[..1] };
     let units = layers.iter().map(perceptui::model::Layer::units).sum();
-    let mut side = None;
-    if unit_view == UnitView::Responses && units == 1 {
-        let [bars, rest] = panel.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
-        (side, panel) = (Some(bars), rest);
-    }
+    let is_small = |size: usize| size + 4 <= usize::from(panel.height).min(36);
+    let is_drawn = (unit_view == UnitView::Responses
+        || (unit_view == UnitView::Bars && network.layers.len() > 1))
+        && network.trainable().count() == network.layers.len()
+        && 8 * network.layers.len() + 16 <= usize::from(panel.width / 2)
+        && network.layers.iter().all(|layer| is_small(layer.inputs()) && is_small(layer.units()));
+    let diagram = is_drawn.then(|| {
+        let [left, right] = panel.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
+        panel = right;
+        left
+    });
     let (width, height) = (panel.width.saturating_sub(2), panel.height.saturating_sub(2));
     let grid = if unit_view == UnitView::Bars {
         let columns = usize::from(width.saturating_sub(BAR_NAMES) / 18).clamp(1, units);
@@ -141,5 +158,5 @@ pub fn network(
             .find(|grid| grid.page() >= units)
             .unwrap_or_else(|| of_height(smallest))
     };
-    NetworkLayout { unit_view, diagram, side, panel, grid, units }
+    NetworkLayout { unit_view, layers: layers_area, diagram, panel, grid, units }
 }

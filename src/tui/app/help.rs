@@ -7,7 +7,7 @@ use crate::tui::keymap::{BINDINGS, Binding, section};
 
 pub const KEYS: usize = 10;
 pub const WORDS: usize = 26;
-const SECTIONS: [&str; 5] = ["Anywhere", "Dashboard", "Review", "Network", "Runs"];
+const SECTIONS: [&str; 6] = ["Anywhere", "Dashboard", "Review", "Network", "Runs", "Threshold"];
 
 pub enum Row {
     Heading(&'static str),
@@ -22,9 +22,9 @@ pub fn columns(body: Rect) -> Vec<Vec<Row>> {
         [Row::Heading(name)].into_iter().chain(keys).chain([Row::Gap])
     };
     let groups: &[&[usize]] = match usize::from(body.width.saturating_sub(4)) / (KEYS + WORDS) {
-        0 | 1 => &[&[0, 1, 2, 3, 4]],
-        2 => &[&[0, 3, 4], &[1, 2]],
-        _ => &[&[0], &[1, 3, 4], &[2]],
+        0 | 1 => &[&[0, 1, 2, 3, 4, 5]],
+        2 => &[&[0, 3, 4], &[1, 2, 5]],
+        _ => &[&[0], &[1, 3, 4], &[2, 5]],
     };
     groups.iter().map(|group| group.iter().flat_map(|&place| section(SECTIONS[place])).collect()).collect()
 }

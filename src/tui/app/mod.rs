@@ -6,6 +6,7 @@ mod dashboard;
 mod edits;
 mod effect;
 mod experiment;
+mod explainer;
 mod fit;
 mod form;
 mod gallery;
@@ -26,6 +27,7 @@ mod review_keys;
 mod runs;
 mod state;
 mod steering;
+mod threshold;
 
 pub use self::experiment::Experiment;
 pub use self::fit::Fit;

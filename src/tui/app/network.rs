@@ -12,6 +12,6 @@ impl NetworkView {
     pub fn press(&mut self, action: Action, pages: usize) -> Effect {
         let (Action::Move(step), before) = (action, self.page.min(pages - 1)) else { return Effect::GoHome };
         self.page = step.apply(before, pages, (1, 1));
-        unless(self.page != before, "There are no more units that way.")
+        unless(self.page != before, "There are no more pages that way.")
     }
 }

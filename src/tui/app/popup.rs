@@ -8,6 +8,7 @@ use ratatui::layout::Rect;
 
 use super::prompt::Answer;
 use super::{Form, Prompt, help};
+use crate::wording;
 
 pub enum Popup {
     Help {
@@ -16,6 +17,8 @@ pub enum Popup {
     Notice {
         title: &'static str,
         lines: Vec<String>,
+        /// The lines that lie above the window.
+        scroll: usize,
     },
     Prompt(Box<Prompt>),
     Form(Box<Form>),
@@ -37,11 +40,16 @@ impl Popup {
         Self::Prompt(Box::new(prompt))
     }
 
+    pub fn notes(data: &Dataset) -> Self {
+        Self::Notice { title: "How the data was read", lines: wording::notes(&data.notes), scroll: 0 }
+    }
+
     /// `reviewed` is the data on show, and whether Review is showing its training set.
     pub fn press(self, key: KeyEvent, screen: Rect, reviewed: Option<(&Dataset, bool)>) -> Reply {
         match (self, key.code) {
             (_, KeyCode::Esc)
             | (Self::Help { .. }, KeyCode::Char('?'))
+            | (Self::Notice { .. }, KeyCode::Char('i'))
             | (Self::Help { .. } | Self::Notice { .. }, KeyCode::Enter) => Reply::Close,
             (Self::Help { scroll }, KeyCode::Up | KeyCode::PageUp) => {
                 Reply::Stay(Self::Help { scroll: scroll.saturating_sub(5) })
@@ -49,6 +57,11 @@ impl Popup {
             (Self::Help { scroll }, KeyCode::Down | KeyCode::PageDown) => {
                 Reply::Stay(Self::Help { scroll: (scroll + 5).min(help::hidden_rows(screen)) })
             }
+            (Self::Notice { title, lines, scroll }, KeyCode::Up | KeyCode::Down) => {
+                let scroll = if key.code == KeyCode::Up { scroll.saturating_sub(1) } else { scroll + 1 };
+                Reply::Stay(Self::Notice { title, scroll: scroll.min(lines.len().saturating_sub(1)), lines })
+            }
+
             (Self::Help { .. } | Self::Notice { .. }, _) => Reply::PassOn,
             (Self::Replace(path), KeyCode::Char('y' | 'Y')) => Reply::Answer(Answer::Write(path)),
             (Self::Replace(path), _) => Reply::Answer(Answer::Keep(path)),

@@ -13,6 +13,7 @@ use crate::tui::worker::Evaluation;
 /// Of a wide table, this many columns are tried in pairs, and this many can be chosen.
 const TRIED: usize = 8;
 const OFFERED: usize = 64;
+const MOST_TEST_POINTS: usize = 300;
 /// The key presses that take the probe across an axis.
 const PROBE_STEPS: f64 = 40.0;
 
@@ -22,6 +23,8 @@ pub struct Column {
     pub range: Range,
     /// One for each of the shown samples.
     pub values: Vec<f64>,
+    /// One for each of the first test samples.
+    pub test_values: Vec<f64>,
     input: usize,
     encoder: NumberEncoder,
 }
@@ -47,11 +50,9 @@ impl Projection {
         }
         let column = |(input, column): (usize, &schema::Column)| {
             let Encoder::Number(encoder) = &column.encoder else { return None };
-            let values: Vec<f64> = evaluation
-                .shown
-                .iter()
-                .map(|&sample| data.samples.number(sample, column).unwrap_or(encoder.fill))
-                .collect();
+            let value = |&sample: &u32| data.samples.number(sample, column).unwrap_or(encoder.fill);
+            let values: Vec<f64> = evaluation.shown.iter().map(value).collect();
+            let test_values: Vec<f64> = data.test.iter().take(MOST_TEST_POINTS).map(value).collect();
             let (low, high) = values
                 .iter()
                 .fold((f64::MAX, f64::MIN), |(low, high), &each| (low.min(each), high.max(each)));
@@ -61,6 +62,7 @@ impl Projection {
                 name: table.name(column).to_owned(),
                 range: Range::around(low, high),
                 values,
+                test_values,
                 input,
                 encoder: encoder.clone(),
             })

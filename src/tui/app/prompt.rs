@@ -6,6 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use perceptui::dataset::{DataSpec, Dataset};
 use perceptui::error::LabelCandidate;
 use perceptui::model::Label;
+use perceptui::note::SampleKind;
 use perceptui::read::{Builtin, Source};
 use perceptui::store::ModelFile;
 use perceptui::train::Overrides;
@@ -21,7 +22,8 @@ const MOST_COMPLETIONS: usize = 500;
 pub enum Answer {
     Load(Box<RunRequest>),
     Settings(Box<(Overrides, DataSpec)>),
-    Label(u32, Label),
+    /// A sample, and its class or amount. The class may be a new one.
+    Label(u32, String),
     /// A place in the set that Review shows.
     GoTo(usize),
     Write(PathBuf),
@@ -108,27 +110,27 @@ impl Prompt {
         )
     }
 
-    pub fn label(data: &Dataset, entry: &Entry) -> Self {
+    pub fn label(data: &Dataset, classes: &[String], entry: &Entry) -> Self {
         let remark = |class| match Label::Class(class) {
             class if Some(class) == entry.label => "now",
             class if class == entry.prediction.label => "predicted",
             _ => "",
         };
-        let choices = data
-            .classes()
-            .iter()
-            .zip(0..)
-            .map(|(name, class)| (name.clone(), remark(class).to_owned()))
-            .collect();
+        let choices =
+            classes.iter().zip(0..).map(|(name, class)| (name.clone(), remark(class).to_owned())).collect();
         let title = format!("Label of {}", data.samples.name(entry.sample));
-        let hint = if data.is_regression() { "a number" } else { "choose a class, or type its start" };
+        let hint = if data.is_regression() { "a number" } else { "choose a class, or type a new one" };
         // Enter alone must not overwrite a label with the prediction.
         let selected = entry.label.unwrap_or(entry.prediction.label).class().map(|class| class as usize);
         Self { selected, ..Self::new(Purpose::Label { sample: entry.sample }, title, hint, choices) }
     }
 
-    pub fn go_to() -> Self {
-        Self::new(Purpose::GoTo, "Go to", "a sample's number, or part of its name", Vec::new())
+    pub fn go_to(data: &Dataset) -> Self {
+        let hint = match data.kind() {
+            SampleKind::Row => "the row's line in the file",
+            SampleKind::Picture => "the picture's name, or a part of it",
+        };
+        Self::new(Purpose::GoTo, "Go to", hint, Vec::new())
     }
 
     pub fn write(suggestion: String) -> Self {
@@ -175,14 +177,12 @@ impl Prompt {
                         .ok_or("Give two numbers, such as 1.5 6.")?,
                 )
             }
-            (&Purpose::Label { sample }, Some((data, _))) => {
-                let wanted = if data.is_regression() {
-                    "Give a number, such as 12.5."
-                } else {
-                    "No class starts like that."
-                };
-                Answer::Label(sample, data.targets.parser()(text).ok_or(wanted)?)
+            (Purpose::Label { .. }, Some((data, _)))
+                if data.is_regression() && data.targets.parser()(text).is_none() =>
+            {
+                return Err("Give a number, such as 12.5.".into());
             }
+            (&Purpose::Label { sample }, _) => Answer::Label(sample, text.to_owned()),
             (Purpose::GoTo, Some((data, is_training))) => {
                 Answer::GoTo(find(data, if is_training { &data.train } else { &data.test }, text)?)
             }
@@ -231,6 +231,13 @@ impl Prompt {
             .cloned()
             .collect();
         let exact = self.matches.iter().position(|(name, _)| name.to_lowercase() == typed);
+        if matches!(self.purpose, Purpose::Label { .. })
+            && !self.choices.is_empty()
+            && exact.is_none()
+            && !typed.is_empty()
+        {
+            self.matches.push((self.line.text().to_owned(), "a new class".into()));
+        }
         self.selected = exact.or((!self.matches.is_empty()).then_some(0));
         if matches!(self.purpose, Purpose::OpenData) && !typed.is_empty() {
             let paths = completions(self.line.text());
@@ -243,22 +250,24 @@ impl Prompt {
     }
 }
 
-/// The place among `samples` of the one with this number, or else of the best match for this name.
+/// The place among `samples` of the one whose name fits best. A number must be a whole word of it, so
+/// that 7 finds "line 7" or "cat.7.jpg" and never "line 70".
 fn find(data: &Dataset, samples: &[u32], wanted: &str) -> Result<usize, String> {
-    let wanted = wanted.trim_start_matches('#').to_lowercase();
-    let by_name = || {
-        let names: Vec<String> =
-            samples.iter().map(|&sample| data.samples.name(sample).to_lowercase()).collect();
-        let is_stem = |name: &String| {
-            name.strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        names.iter().position(is_stem).or_else(|| names.iter().position(|name| name.contains(&wanted)))
+    let (lower, is_number) = (wanted.to_lowercase(), wanted.bytes().all(|byte| byte.is_ascii_digit()));
+    let fit = |(place, &sample): (usize, &u32)| {
+        let name = data.samples.name(sample).to_lowercase();
+        let is_stem = name.strip_prefix(&lower).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let is_word = name.split(|character: char| !character.is_ascii_digit()).any(|word| word == lower);
+        let is_part = !is_number && data.has_files() && name.contains(&lower);
+        Some(([is_stem, is_word, is_part].iter().position(|&fits| fits)?, place))
     };
-    let by_number =
-        wanted.parse().ok().filter(|number| (1..=samples.len()).contains(number)).map(|number| number - 1);
-    by_number
-        .or_else(by_name)
-        .ok_or(format!("There is no such name, and the numbers run from 1 to {}.", samples.len()))
+    let best = samples.iter().enumerate().filter_map(fit).min();
+    best.map(|(_, place)| place).ok_or(match data.kind() {
+        SampleKind::Row => {
+            format!("Line {wanted} is not in this set. Try another, or press esc and t for the other set.")
+        }
+        SampleKind::Picture => format!("No picture in this set has {wanted} in its name."),
+    })
 }
 
 fn completions(typed: &str) -> Vec<(String, String)> {

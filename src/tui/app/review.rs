@@ -34,8 +34,8 @@ pub enum Sort {
 
 /// One sample as Review shows it.
 pub struct Entry {
-    /// Its place in its set, from 1.
-    pub number: usize,
+    /// Its place in its set.
+    place: usize,
     pub sample: u32,
     pub prediction: Prediction,
     /// With the user's changes. `None` if it has none or is excluded.
@@ -54,12 +54,17 @@ impl Entry {
     }
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "they are independent switches")]
 pub struct Review {
     pub shows_training: bool,
+    /// Whether the data came with no labels, so that nothing in it is right or wrong.
+    pub is_unlabelled: bool,
     pub filter: Filter,
     pub sort: Sort,
     /// A place in `order`.
     pub cursor: usize,
+    /// The columns of a table that are scrolled out of view on the left.
+    pub first_column: usize,
     pub is_enlarged: bool,
     pub shows_model_view: bool,
     pub heat: Heat,
@@ -78,8 +83,17 @@ impl Review {
         Self {
             shows_training: data.test.is_empty(),
             filter: Filter::All,
-            sort: if data.is_regression() { Sort::Worst } else { Sort::Number },
+            is_unlabelled: !data.test.is_empty()
+                && data.test.iter().all(|&sample| data.targets.get(sample).is_none()),
+            sort: if data.is_regression()
+                && data.test.iter().any(|&sample| data.targets.get(sample).is_some())
+            {
+                Sort::Worst
+            } else {
+                Sort::Number
+            },
             cursor: 0,
+            first_column: 0,
             is_enlarged: false,
             shows_model_view: false,
             heat: Heat::default(),
@@ -90,6 +104,11 @@ impl Review {
             out_of_fold: None,
             edits: Edits::new(data, recorder),
         }
+    }
+
+    /// With those that the user has made.
+    pub fn classes(&self) -> &[String] {
+        self.edits.names.classes()
     }
 
     pub fn samples<'a>(&self, data: &'a Dataset) -> &'a [u32] {
@@ -142,7 +161,7 @@ impl Review {
             _ => evaluation.test.predictions[place],
         };
         Entry {
-            number: place + 1,
+            place,
             sample,
             prediction,
             label: self.edits.label(sample),
@@ -171,7 +190,7 @@ impl Review {
 
     /// Of the set on show, with the user's changes.
     pub fn metrics(&self, evaluation: &Evaluation) -> Metrics {
-        Metrics::of(self.pairs(evaluation), evaluation.network.loss, evaluation.data.classes().len())
+        Metrics::of(self.pairs(evaluation), evaluation.network.loss, self.classes().len())
     }
 
     /// Puts the cursor on the sample at this place in the set.
@@ -215,7 +234,7 @@ impl Review {
         };
         let rank = |entry: &Entry| match (self.sort, &self.out_of_fold) {
             (Sort::Number, _) => 0.0,
-            (Sort::Worst, Some(out_of_fold)) if self.shows_training => -out_of_fold[entry.number - 1].doubt,
+            (Sort::Worst, Some(out_of_fold)) if self.shows_training => -out_of_fold[entry.place].doubt,
             (Sort::Worst, _) if entry.is_wrong() => {
                 -entry.error().map_or(entry.prediction.confidence, |error| error.abs() as f32)
             }
@@ -226,7 +245,7 @@ impl Review {
             .filter(passes)
             .collect();
         entries.sort_by(|one, other| rank(one).total_cmp(&rank(other)));
-        self.order = entries.iter().map(|entry| entry.number as u32 - 1).collect();
+        self.order = entries.iter().map(|entry| entry.place as u32).collect();
     }
 
     /// The files to have ready, each with whether it is to be large: this page's, then the next's.

@@ -1,7 +1,6 @@
 //! The keys of Review.
 
 use perceptui::dataset::Dataset;
-use perceptui::model::Label;
 
 use super::effect::{Effect, notify, unless};
 use super::{Filter, Popup, Prompt, Review, Sort, geometry};
@@ -19,7 +18,7 @@ pub fn press(
     screen: &Screen,
     is_live: bool,
 ) -> Effect {
-    let (grid, classes) = (geometry::review_grid(screen, &evaluation.data), evaluation.data.classes().len());
+    let (grid, classes) = (geometry::review_grid(screen, &evaluation.data), review.classes().len());
     match (action, review.matrix) {
         (Action::Review(action), _) => return act(review, action, evaluation, is_live),
         (Action::Back, Some(_)) => review.matrix = None,
@@ -37,6 +36,17 @@ pub fn press(
             (review.filter, review.matrix, review.is_enlarged) =
                 (Filter::Cell(row as u32, column as u32), None, false);
             review.forget_order();
+        }
+        (Action::Move(step @ (Move::Left | Move::Right)), None)
+            if !review.is_enlarged
+                && let Some((table, _)) = evaluation.data.samples.table_row(0) =>
+        {
+            let (before, label) = (
+                review.first_column,
+                evaluation.data.schema.table().and_then(|schema| table.place_of(schema.label)),
+            );
+            review.first_column = step.apply(before, table.width() - usize::from(label.is_some()), (1, 1));
+            return unless(review.first_column != before, "There are no more columns that way.");
         }
         (Action::Move(step), None) => {
             let (strides, before) =
@@ -62,23 +72,26 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
     let (data, entry) = (&evaluation.data, review.entry(evaluation, review.cursor));
     let had_matrix = review.matrix.take().is_some();
     match (action, entry) {
+        (ReviewAction::Confusion, _) if review.is_unlabelled && review.edits.is_empty() => {
+            return notify("Nothing here has a label to compare its prediction with.");
+        }
         (ReviewAction::Confusion, _) => review.matrix = (!had_matrix).then_some((0, 0)),
         (ReviewAction::Filter, _) if data.is_regression() => {
             return notify("An amount has no classes to filter by. Press s to sort.");
         }
         (ReviewAction::Filter, _) => {
             review.filter = match review.filter {
-                Filter::All => Filter::Mistakes,
-                Filter::Mistakes => Filter::Class(0),
-                Filter::Class(class) if class + 1 < data.classes().len() as u32 => Filter::Class(class + 1),
+                Filter::All if !review.is_unlabelled => Filter::Mistakes,
+                Filter::All | Filter::Mistakes => Filter::Class(0),
+                Filter::Class(class) if class + 1 < review.classes().len() as u32 => Filter::Class(class + 1),
                 _ => Filter::All,
             };
             review.forget_order();
         }
         (ReviewAction::Sort, _) => {
             review.sort = match review.sort {
-                Sort::Number => Sort::Worst,
-                Sort::Worst if !data.is_regression() => Sort::LeastSure,
+                Sort::Number if !review.is_unlabelled => Sort::Worst,
+                Sort::Number | Sort::Worst if !data.is_regression() => Sort::LeastSure,
                 _ => Sort::Number,
             };
             review.forget_order();
@@ -103,7 +116,7 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
         (ReviewAction::HeatMap, _) if data.schema.picture_format().is_none() => {
             return notify("A heat map is for pictures. Press enter to see this row in full.");
         }
-        (ReviewAction::GoTo, _) => return Effect::Open(Popup::prompt(Prompt::go_to())),
+        (ReviewAction::GoTo, _) => return Effect::Open(Popup::prompt(Prompt::go_to(data))),
         (ReviewAction::Undo, _) => {
             let undone = review
                 .edits
@@ -117,7 +130,7 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
             (review.heat.is_on, review.is_enlarged) = (!(review.heat.is_on && review.is_enlarged), true);
         }
         (ReviewAction::SetLabel, Some(entry)) => {
-            return Effect::Open(Popup::prompt(Prompt::label(data, &entry)));
+            return Effect::Open(Popup::prompt(Prompt::label(data, review.classes(), &entry)));
         }
         (ReviewAction::Exclude, Some(entry)) if entry.label.is_none() => {
             return notify("It has no label, so training leaves it out already.");
@@ -131,9 +144,13 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
 pub fn relabel(
     review: &mut Review,
     data: &Dataset,
-    (sample, label): (u32, Option<Label>),
+    (sample, text): (u32, Option<&str>),
     is_live: bool,
 ) -> Effect {
+    let label = text.and_then(|text| review.edits.names.parse_or_add(text));
+    if text.is_some() && label.is_none() {
+        return notify("There are too many classes to make another.");
+    }
     if let Err(problem) = review.edits.set(sample, label) {
         return notify(problem);
     }
@@ -144,7 +161,7 @@ pub fn relabel(
     let name = data.samples.name(sample);
     let (done, retrain) = match label {
         Some(label) => {
-            (format!("Labelled {name} as {}", data.targets.exact(label)), "r to retrain with it, or ")
+            (format!("Labelled {name} as {}", review.edits.names.exact(label)), "r to retrain with it, or ")
         }
         None => (format!("Excluded {name}"), "r to retrain without it, or "),
     };

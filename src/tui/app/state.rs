@@ -25,6 +25,14 @@ use crate::wording;
 /// How long a message stays while the screen is changing anyway. An idle screen is left alone.
 const MESSAGE_TIME: Duration = Duration::from_secs(4);
 
+/// How every experiment's plots are drawn.
+#[derive(Default)]
+pub struct PlotOptions {
+    pub log_scale: bool,
+    pub shows_test_points: bool,
+    pub has_bold_points: bool,
+}
+
 pub struct App {
     pub screen: Screen,
     pub view: View,
@@ -32,7 +40,7 @@ pub struct App {
     pub popup: Option<Popup>,
     pub loader: Loader,
     pub gallery: Gallery,
-    pub log_scale: bool,
+    pub plots: PlotOptions,
     pub wants_to_quit: bool,
     /// The experiment that the user has picked, if they have.
     picked: Option<usize>,
@@ -52,7 +60,7 @@ impl App {
             popup: None,
             loader: Loader::new(&events, options, &recorder),
             gallery: Gallery::new(&events),
-            log_scale: false,
+            plots: PlotOptions::default(),
             wants_to_quit: false,
             picked: None,
             message: None,
@@ -94,6 +102,12 @@ impl App {
 
     pub fn experiment(&self) -> Option<&Experiment> {
         self.experiments.get(self.shown())
+    }
+
+    /// The views that have something to show of this experiment.
+    pub fn views(&self) -> &'static [View] {
+        let has_threshold = self.experiment().is_some_and(|each| each.evaluation.ranking.is_some());
+        &View::VARIANTS[..if has_threshold || self.view == View::Threshold { 5 } else { 4 }]
     }
 
     pub fn message(&self) -> Option<&str> {
@@ -152,6 +166,10 @@ impl App {
             has_changed |=
                 review.heat.want(subject, evaluation, &self.gallery, (&self.events, self.options.threads));
         }
+        for (place, experiment) in self.experiments.iter_mut().enumerate() {
+            let view = (place == shown).then_some(self.view);
+            has_changed |= experiment.explain(view, (&self.events, self.options.threads));
+        }
         has_changed
     }
 
@@ -168,12 +186,12 @@ impl App {
                 self.notify(note.map(wording::note).unwrap_or_default());
             }
             (Ok(run), None) => {
-                let lines = wording::notes(&run.info.data.notes);
+                let notes = Popup::notes(&run.info.data);
                 self.add_run(run, request.out);
                 if !request.is_demo {
                     self.picked = Some(self.experiments.len() - 1);
                     if request.spec.builtin().is_none() && self.popup.is_none() {
-                        self.popup = Some(Popup::Notice { title: "What was read", lines });
+                        self.popup = Some(notes);
                     }
                 }
             }
@@ -181,8 +199,11 @@ impl App {
                 self.popup = Some(Popup::prompt(Prompt::label_column(request, &candidates)));
             }
             (Err(cause), _) => {
-                self.popup =
-                    Some(Popup::Notice { title: "That did not load", lines: vec![wording::error(&cause)] });
+                self.popup = Some(Popup::Notice {
+                    title: "That did not load",
+                    lines: vec![wording::error(&cause)],
+                    scroll: 0,
+                });
             }
         }
     }
@@ -224,7 +245,7 @@ impl App {
             (_, None) => return,
             (Answer::Settings(chosen), Some(experiment)) => steering::apply(experiment, chosen.0, &chosen.1),
             (Answer::Label(sample, label), Some(Experiment { review, evaluation, live, .. })) => {
-                review_keys::relabel(review, &evaluation.data, (sample, Some(label)), live.is_some())
+                review_keys::relabel(review, &evaluation.data, (sample, Some(&label)), live.is_some())
             }
             (Answer::GoTo(place), Some(Experiment { review, evaluation, .. })) => {
                 return review.go_to(evaluation, place);
@@ -255,7 +276,7 @@ impl App {
             Action::Show(view) if view == self.view => self.notify(format!("This is the {view} view.")),
             Action::Show(view) => self.show(view),
             Action::NextView(forward) => {
-                let count = View::VARIANTS.len();
+                let count = self.views().len();
                 self.show(View::VARIANTS[(self.view as usize + if forward { 1 } else { count - 1 }) % count]);
             }
             Action::Back if self.loader.awaited().is_some() => self.apply(Effect::CancelLoading),
@@ -264,7 +285,12 @@ impl App {
                 self.notify("This is the only experiment. Press d to open another.");
             }
             Action::NextExperiment => self.picked = Some((shown + 1) % count),
-            Action::LogScale => self.log_scale = !self.log_scale,
+            Action::Notes => self.popup = Some(Popup::notes(&self.experiments[shown].evaluation.data)),
+            Action::TestPoints | Action::BoldPoints if self.experiments[shown].dashboard.show_scatter() => {
+                self.plots.shows_test_points ^= action == Action::TestPoints;
+                self.plots.has_bold_points ^= action == Action::BoldPoints;
+            }
+            Action::LogScale => self.plots.log_scale = !self.plots.log_scale,
             _ => {
                 let experiment = &mut self.experiments[shown];
                 let effect = match action {

@@ -2,10 +2,10 @@
 
 use perceptui::dataset::DataSpec;
 use perceptui::ladder;
-use perceptui::schema::Features;
+use perceptui::schema::{Features, Task};
 use perceptui::session::Command;
 use perceptui::text::exact;
-use perceptui::train::{Hyperparameter, ModelKind, Overrides};
+use perceptui::train::{Hidden, Hyperparameter, ModelKind, Overrides, Settings};
 
 use super::effect::{Effect, notify};
 use super::{Experiment, Form, Popup, Prompt};
@@ -33,6 +33,16 @@ pub fn press(
         RunAction::NextModel => {
             start(experiment, settings.usual_for(settings.model.next(&data.schema)), &data.spec)
         }
+        RunAction::Units(_) | RunAction::Layers(_) => match resized(&settings, action, data.schema.task()) {
+            Ok(overrides) => {
+                let shape = overrides.hidden.as_ref().map_or("none".into(), ToString::to_string);
+                match start(experiment, overrides, &data.spec) {
+                    Effect::None => notify(format!("Started a new run. Hidden units: {shape}.")),
+                    other => other,
+                }
+            }
+            Err(problem) => notify(problem),
+        },
         RunAction::Rate(up) if has_edits && !live.is_learning() => start(
             experiment,
             Overrides { rate: Some(ladder::step(settings.rate, up)), ..(&settings).into() },
@@ -82,6 +92,33 @@ pub fn press(
             notify(format!("{} · rate {} · {activity}", live.settings().model, exact(live.controls.rate)))
         }
         (effect, _) => effect,
+    }
+}
+
+/// The settings with one hidden layer more or fewer, or one unit more or fewer in each.
+fn resized(settings: &Settings, action: RunAction, task: Task) -> Result<Overrides, &'static str> {
+    const MOST_LAYERS: usize = 8;
+    let mut hidden = settings.hidden.0.clone();
+    match (action, hidden.last().copied()) {
+        (RunAction::Units(true), None) => hidden.push(1),
+        (RunAction::Units(true), _) => hidden.iter_mut().for_each(|units| *units += 1),
+        (RunAction::Layers(true), _) if hidden.len() >= MOST_LAYERS => {
+            return Err("Press o to type more layers than this.");
+        }
+        (RunAction::Layers(true), last) => hidden.push(last.unwrap_or(4)),
+        (_, None) => return Err("This model has no hidden layer. Press } to add one."),
+        (RunAction::Layers(_), _) => drop(hidden.pop()),
+        _ => hidden.retain_mut(|units| std::mem::replace(units, *units - 1) > 1),
+    }
+    match settings.model {
+        ModelKind::Cnn if hidden.is_empty() => {
+            Err("A cnn keeps one hidden layer. Press m for another model.")
+        }
+        _ if hidden.is_empty() => Ok(settings.usual_for(ModelKind::one_layer(task))),
+        model if model.has_hidden_layers() => {
+            Ok(Overrides { hidden: Some(Hidden(hidden)), ..settings.into() })
+        }
+        _ => Ok(Overrides { hidden: Some(Hidden(hidden)), ..settings.usual_for(ModelKind::Mlp) }),
     }
 }
 

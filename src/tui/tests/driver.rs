@@ -81,7 +81,11 @@ impl Driver {
         self.app.experiments.iter().all(rests)
             && !self.app.is_waiting()
             && self.app.gallery.is_complete()
-            && self.app.experiments.iter().all(|each| each.review.heat.is_complete())
+            && self.app.experiments.iter().all(|each| {
+                each.review.heat.is_complete()
+                    && each.importance.is_complete()
+                    && each.contributions.is_complete()
+            })
     }
 
     /// Words name keys; any other word is typed. It waits after each until the workers rest.

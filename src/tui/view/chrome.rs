@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
-use strum::VariantArray;
+
 use unicode_width::UnicodeWidthStr;
 
 use crate::tui::app::{App, Experiment, Live, Popup};
@@ -32,13 +32,14 @@ pub fn header(app: &App, area: Rect, buffer: &mut Buffer) {
     let theme = app.screen.theme;
     let parts = app.experiment().map_or(Vec::new(), |experiment| summary(app, experiment));
     let wanted = parts.iter().map(|part| part.width().min(24) + 3).sum::<usize>();
-    let is_tight = wanted + 41 > usize::from(area.width);
+    let is_tight = wanted + 2 + app.views().iter().map(|view| view.to_string().len() + 4).sum::<usize>()
+        > usize::from(area.width);
     let tab = |(&view, number): (&View, usize)| match view == app.view {
         true => Span::styled(format!(" {number} {view} "), theme.selected()),
         false if is_tight => Span::styled(format!(" {number} "), theme.muted()),
         false => Span::styled(format!(" {number} {view} "), theme.muted()),
     };
-    let tabs: Line = View::VARIANTS.iter().zip(1..).map(tab).collect();
+    let tabs: Line = app.views().iter().zip(1..).map(tab).collect();
     let room = usize::from(area.width).saturating_sub(tabs.width() + 2);
     tabs.render(area, buffer);
     if let [name, rest @ ..] = &parts[..] {
@@ -69,6 +70,9 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
     let experiment = app.experiment();
     let live = experiment.and_then(|each| each.live.as_ref());
     let is_regression = experiment.is_some_and(|each| each.evaluation.data.is_regression());
+    let is_table = experiment.is_some_and(|each| each.evaluation.data.schema.table().is_some());
+    let has_scatter =
+        experiment.is_some_and(|each| each.dashboard.projection.is_some() && each.dashboard.shows_plot);
     let word = |binding: &Binding| match binding.action() {
         Action::Run(_) if live.is_none() => None,
         Action::Run(RunAction::Pause) if live.is_some_and(|live| live.controls.paused) => Some("go on"),
@@ -84,11 +88,34 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
         }
         Action::Move(_)
             if app.view == View::Network
-                && experiment.is_none_or(|each| each.network_layout(&app.screen).pages() == 1) =>
+                && experiment.is_none_or(|each| each.network_pages(&app.screen) == 1) =>
         {
             None
         }
-        Action::Probe if experiment.is_none_or(|each| each.dashboard.projection.is_none()) => None,
+        Action::Probe | Action::TestPoints if !has_scatter => None,
+        Action::Scatter => experiment.filter(|each| each.has_importance()).and_then(|each| {
+            let can_plot = each.dashboard.projection.is_some() || each.dashboard.fit.is_some();
+            can_plot.then_some(if each.dashboard.shows_plot { "curves" } else { "scatter" })
+        }),
+        Action::Review(ReviewAction::OtherSet)
+            if experiment.is_some_and(|each| each.evaluation.data.train.is_empty()) =>
+        {
+            None
+        }
+        Action::Review(ReviewAction::Confusion | ReviewAction::Exclude)
+            if experiment.is_some_and(|each| each.review.is_unlabelled) =>
+        {
+            None
+        }
+        Action::Review(ReviewAction::ModelView | ReviewAction::HeatMap) if is_table => None,
+        Action::Move(_)
+            if is_table
+                && app.view == View::Review
+                && experiment
+                    .is_some_and(|each| !each.review.is_enlarged && each.review.matrix.is_none()) =>
+        {
+            Some("rows, columns")
+        }
         Action::Review(ReviewAction::Filter) if is_regression => None,
         Action::Review(ReviewAction::Confusion) if is_regression => Some("plot"),
         _ => Some(binding.footer.0),

@@ -1,7 +1,7 @@
 //! The cost and the error of the current run, small as sparklines or large as charts.
 
 use perceptui::model::Loss;
-use perceptui::text::{cost, counted};
+use perceptui::text::{cost, grouped};
 use perceptui::train::{Curves, Point, State};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -10,7 +10,7 @@ use ratatui::widgets::Widget;
 
 use crate::tui::app::{App, Live};
 use crate::tui::theme::Theme;
-use crate::tui::widget::{Chart, Curve, Range, Sparkline, TimeAxis, caption, panel};
+use crate::tui::widget::{Chart, Curve, Range, Sparkline, TimeAxis, caption, fitting, panel};
 use crate::wording;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +32,7 @@ impl Measure {
 
     pub fn name(self, app: &App) -> &'static str {
         match self {
-            Self::Cost if app.log_scale => "Cost (log)",
+            Self::Cost if app.plots.log_scale => "Cost (log)",
             Self::Cost => "Cost",
             Self::Error => "Error",
             Self::Rmse => "RMSE",
@@ -44,7 +44,7 @@ impl Measure {
         let values = curves.iter().copied().flatten().flat_map(|point| [point.low, point.high]);
         match self {
             Self::Error => Range::of_errors(values),
-            _ => Range::of_costs(values, app.log_scale && self == Self::Cost),
+            _ => Range::of_costs(values, app.plots.log_scale && self == Self::Cost),
         }
     }
 
@@ -69,7 +69,10 @@ pub struct MetricSeries<'a> {
     trail: Vec<(f64, f32)>,
     /// The newest values, or those at the cursor.
     values: [String; 2],
-    detail: Option<String>,
+    /// For the error: the mistakes of the newest pass, and its samples.
+    mistakes: Option<(usize, usize)>,
+    /// Of the training curves alone, and of the held-out ones.
+    own_ranges: [Range; 2],
     /// The name of the second set, if there is one.
     held_out: Option<&'static str>,
     range: Range,
@@ -112,7 +115,11 @@ impl<'a> MetricSeries<'a> {
         Self {
             name: measure.name(app),
             values: [pass.map(of_stats), test].map(|value| value.unwrap_or("–".into())),
-            detail: pass.filter(|_| measure == Measure::Error).map(|pass| counted(pass.mistakes, "mistake")),
+            mistakes: pass.filter(|_| measure == Measure::Error).map(|pass| (pass.mistakes, pass.samples)),
+            own_ranges: [
+                measure.range(app, &[curves[0], earlier[0], &in_range]),
+                measure.range(app, &[curves[1], earlier[1]]),
+            ],
             held_out: (is_validated || !run.data.test.is_empty()).then_some(held_out(state, is_validated).0),
             range: measure.range(app, &[curves[0], curves[1], earlier[0], earlier[1], &in_range]),
             time_axis: TimeAxis {
@@ -128,20 +135,26 @@ impl<'a> MetricSeries<'a> {
         }
     }
 
+    /// The training error is counted during a pass, while the weights move. It says so, since the
+    /// accuracy of the weights afterwards can differ.
+    fn title(&self, width: u16) -> Line<'static> {
+        let value = &self.values[0];
+        let (lead, texts) = match self.mistakes {
+            Some((mistakes, samples)) => {
+                let count = format!("{} of {}", grouped(mistakes), grouped(samples));
+                let short = if samples <= 100 { count.clone() } else { value.clone() };
+                ("Error while learning ".into(), vec![format!("{value}, {count}"), short, value.clone()])
+            }
+            None => (format!("{} ", self.name), vec![value.clone()]),
+        };
+        let text = fitting(&texts, usize::from(width).saturating_sub(4 + lead.len()));
+        Line::from_iter([Span::raw(lead), Span::styled(text, self.theme.train())])
+    }
+
     pub fn sparklines(&self, area: Rect, buffer: &mut Buffer) {
         let theme = self.theme;
-        let mut title = Line::from_iter([
-            Span::raw(format!("{} ", self.name)),
-            Span::styled(&self.values[0], theme.train()),
-        ]);
-        let fits = |detail: &&String| title.width() + detail.len() + 7 <= usize::from(area.width);
-        title.extend(
-            self.detail
-                .as_ref()
-                .filter(fits)
-                .map(|detail| Span::styled(format!(" · {detail}"), theme.muted())),
-        );
-        let (mut block, has_second) = (panel(theme, title), self.held_out.is_some());
+        let has_second = self.held_out.is_some() && area.height >= 6;
+        let mut block = panel(theme, self.title(area.width));
         if let Some(name) = self.held_out {
             let mut below = Line::from_iter([
                 Span::styled(format!("{name} "), theme.muted()),
@@ -161,29 +174,48 @@ impl<'a> MetricSeries<'a> {
         let test_rows = if has_second { (inner.height - gap) / 2 } else { 0 };
         let strips: [Rect; 2] = inner
             .layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(test_rows)]).spacing(gap));
+        let labels = self
+            .own_ranges
+            .iter()
+            .flat_map(|range| [range.low, range.high].map(|end| range.label(end).len()));
+        let margin = 1 + labels.max().unwrap_or(0).max(4) as u16;
         // The best iteration is marked on the curve that chose it.
         let time_axes = [&TimeAxis { best: None, ..self.time_axis.clone() }, &self.time_axis];
         for (part, style) in [theme.train(), theme.test()].into_iter().enumerate() {
             let (points, earlier) = (self.curves[part], self.earlier[part]);
             let trail = if part == 0 { &self.trail[..] } else { &[] };
-            Sparkline { points, trail, earlier, range: self.range, time_axis: time_axes[part], style, theme }
-                .render(strips[part], buffer);
+            Sparkline {
+                points,
+                trail,
+                earlier,
+                range: self.own_ranges[part],
+                margin,
+                time_axis: time_axes[part],
+                style,
+                theme,
+            }
+            .render(strips[part], buffer);
         }
     }
 
     pub fn chart(&self, area: Rect, buffer: &mut Buffer) {
         let theme = self.theme;
         let mut legend = Line::styled("─ train", theme.train());
-        legend.extend(self.held_out.map(|name| Span::styled(format!("  ╌ {name}"), theme.test())));
         legend.extend(
-            (!self.earlier[0].is_empty() && usize::from(area.width) >= legend.width() + 32)
-                .then(|| Span::styled("  ─ run before", theme.faint())),
+            self.held_out.map(|name| Span::styled(format!("  ╌ {name} {}", self.values[1]), theme.test())),
         );
-        let block = panel(
-            theme,
-            if area.width >= 56 { format!("{} by iteration", self.name) } else { self.name.to_owned() },
-        )
-        .title(caption(legend).right_aligned());
+        let extras = [
+            self.time_axis.best.map(|best| Span::styled(format!("  ★ best at {best}"), theme.right())),
+            (!self.earlier[0].is_empty()).then(|| Span::styled("  ─ run before", theme.faint())),
+        ];
+        for extra in extras.into_iter().flatten() {
+            legend.extend((legend.width() + extra.width() + 4 <= usize::from(area.width)).then_some(extra));
+        }
+        let title = self.title(area.width);
+        let along = if title.width() + 22 <= usize::from(area.width) { "by iteration" } else { "" };
+        let block = panel(theme, title)
+            .title(caption(Line::styled(along, theme.muted())).right_aligned())
+            .title_bottom(caption(legend));
         let curves = [
             (self.earlier[0], &[][..], theme.faint(), false),
             (self.curves[1], &[], theme.test(), true),

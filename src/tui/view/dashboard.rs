@@ -1,134 +1,156 @@
-//! The Dashboard: the data large on the left, and the run's figures on the right.
+//! The Dashboard: the data or the run's curves large on the left, and the run's figures on the right.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::text::{Line, Span};
+use ratatui::style::Style;
+use ratatui::text::Line;
 use ratatui::widgets::{Padding, Paragraph, Widget};
 
 use super::curves::{Measure, MetricSeries};
-use super::{figures, fit, plot, update};
-use crate::tui::app::{App, Experiment, Live};
-use crate::tui::widget::{Matrix, caption, panel};
-use crate::wording::PRETRAINED_OFFER;
+use super::window::wrap;
+use super::{columns, figures, fit, plot, scores, update};
+use crate::tui::app::{App, Experiment, Live, geometry};
+use crate::tui::widget::{caption, panel};
+use crate::wording;
 
-/// The lines that a pair of sparklines can use well.
-const ROOMY_SPARKLINE: u16 = 16;
+/// The lines that a pair of sparklines needs, and the lines that it can use well.
+const SPARKLINES: (u16, u16) = (6, 14);
+/// The width that the top columns need.
+const COLUMNS: u16 = 34;
 
 pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer: &mut Buffer) {
-    let narrowest = match area.width {
-        ..80 => 30,
-        80..110 => 33,
-        _ => 39,
-    };
-    let side_width = (area.width * 3 / 10).clamp(narrowest, 56);
-    let [main, side] =
-        area.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]));
-    let both_series = Measure::both(experiment.evaluation.network.loss)
-        .map(|measure| MetricSeries::new(app, live, measure));
-    let theme = app.screen.theme;
+    let (theme, evaluation, [main, side]) =
+        (app.screen.theme, &experiment.evaluation, geometry::dashboard(area));
+    let [cost, error] =
+        Measure::both(evaluation.network.loss).map(|measure| MetricSeries::new(app, live, measure));
+    let (width, snapshot) = (usize::from(side.width) - 4, &live.snapshot);
+    let worked = snapshot.update.as_ref().map(|update| update::lines(theme, experiment, live, update, width));
+    let is_cramped = side.height < 20 || (worked.is_some() && side.height < 28);
+    let figures = figures::lines(theme, evaluation, live, (width, is_cramped));
+    let worked_height = worked.as_ref().map_or(0, |(_, lines)| lines.len() as u16 + 2);
+    let [upper, run] =
+        side.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(2 + figures.len() as u16)]));
+    let [arithmetic, rest] =
+        upper.layout(&Layout::vertical([Constraint::Length(worked_height), Constraint::Fill(1)]));
 
-    let worked = live
-        .snapshot
-        .update
-        .as_ref()
-        .map(|update| update::lines(theme, experiment, live, update, usize::from(side.width) - 4));
-    let is_cramped = side.height < 18 || (worked.is_some() && side.height < 28);
-    let figures =
-        figures::lines(theme, &experiment.evaluation, live, (usize::from(side.width) - 4, is_cramped));
-    let run_height = 2 + figures.len() as u16;
-    let worked_height =
-        worked.as_ref().map_or(0, |(_, lines)| (lines.len() as u16 + 2).min(side.height - run_height));
-    // On a large screen the confusion matrix takes the room that would stretch the sparklines.
-    let classes = experiment.evaluation.data.classes().len() as u16;
-    let spare = (side.height - run_height).saturating_sub(2 * ROOMY_SPARKLINE);
-    let is_beside = classes > 0 && classes + 3 <= spare && 4 * classes + 12 <= side.width;
-    let matrix_height = if is_beside { matrix_height(classes, spare) } else { 0 };
-    let spark_height = (side.height - run_height - worked_height).saturating_sub(matrix_height) / 2;
-    let heights = [
-        Constraint::Length(worked_height),
-        Constraint::Fill(1),
-        Constraint::Length(if spark_height >= 2 { spark_height } else { 0 }),
-        Constraint::Length(matrix_height),
-        Constraint::Length(run_height),
-    ];
-    let [arithmetic, cost, error, matrix, run] = side.layout(&Layout::vertical(heights));
-    match (&experiment.dashboard.projection, &experiment.dashboard.fit) {
-        (Some(projection), _) => plot::draw(app, experiment, projection, main, buffer),
-        (_, Some(axes)) => fit::draw(theme, &experiment.evaluation, axes, main, buffer),
-        _ => charts(app, experiment, &both_series, !is_beside, main, buffer),
-    }
-    if !matrix.is_empty() {
-        confusion(app, experiment, matrix, buffer);
-    }
-    for (series, area) in both_series.iter().zip([cost, error]).filter(|(_, area)| area.height >= 2) {
-        series.sparklines(area, buffer);
-    }
     let boxed = |title: String| panel(theme, title).padding(Padding::horizontal(1));
     if let Some((title, lines)) = worked {
         Paragraph::new(lines).block(boxed(title)).render(arithmetic, buffer);
     }
-    let title = if live.snapshot.run().number > 1 || live.snapshot.runs.len() > 1 {
-        format!("Run {}", live.snapshot.run().number)
-    } else {
-        "Run".into()
-    };
-    Paragraph::new(figures).block(boxed(title)).render(run, buffer);
+    let is_numbered = snapshot.run().number > 1 || snapshot.runs.len() > 1;
+    let number = Line::styled(
+        if is_numbered { format!("Run {}", snapshot.run().number) } else { String::new() },
+        theme.muted(),
+    );
+    let block = boxed(figures::title(&evaluation.data, width)).title_bottom(caption(number).right_aligned());
+    Paragraph::new(figures).block(block).render(run, buffer);
+
+    match (experiment.dashboard.shows_plot, &experiment.dashboard.projection, &experiment.dashboard.fit) {
+        (true, Some(projection), _) => plot::draw(app, experiment, projection, main, buffer),
+        (true, _, Some(axes)) => fit::draw(theme, evaluation, axes, main, buffer),
+        // The error of an amount is in the label's units, which says more than its cost.
+        _ if evaluation.data.is_regression() => {
+            return overview(app, experiment, [&error, &cost], [main, rest], buffer);
+        }
+        _ => return overview(app, experiment, [&cost, &error], [main, rest], buffer),
+    }
+    // On a large screen the confusion matrix takes the room that would stretch the sparklines.
+    let (needed, classes) = (scores::matrix_width(app, evaluation), evaluation.data.classes().len() as u16);
+    let spare = rest.height.saturating_sub(2 * SPARKLINES.1);
+    let is_beside = classes > 0 && classes + 3 <= spare && needed <= rest.width;
+    let matrix = if is_beside { matrix_height(classes, spare) } else { 0 };
+    let half = Some((rest.height - matrix) / 2).filter(|&half| half >= 3).unwrap_or(0);
+    let [upper, lower, matrix] = rest.layout(&Layout::vertical([
+        Constraint::Fill(1),
+        Constraint::Length(half),
+        Constraint::Length(matrix),
+    ]));
+    for (series, area) in [(cost, upper), (error, lower)].iter().filter(|(_, area)| area.height >= 2) {
+        series.sparklines(*area, buffer);
+    }
+    scores::matrix(app, evaluation, matrix, buffer);
 }
 
-/// Three lines to a class if they fit in `room`, else one.
+/// As many lines to a class as fit in `room`.
 fn matrix_height(classes: u16, room: u16) -> u16 {
-    3 + if 3 * classes + 3 <= room { 3 * classes } else { classes }
+    3 + classes * [5, 3].into_iter().find(|tall| tall * classes + 3 <= room).unwrap_or(1)
 }
 
-fn charts(
+/// For data that no plot can show: one curve over the results, and at the side the other curve and
+/// whatever else there is room for.
+fn overview(
     app: &App,
     experiment: &Experiment,
-    both_series: &[MetricSeries; 2],
-    has_matrix: bool,
-    area: Rect,
+    [first, second]: [&MetricSeries; 2],
+    [main, side]: [Rect; 2],
     buffer: &mut Buffer,
 ) {
-    let classes = experiment.evaluation.data.classes().len() as u16;
-    let matrix_height = if has_matrix {
-        matrix_height(classes, area.height / 3).min(area.height.saturating_sub(7))
+    let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
+    let (data, classes) = (&evaluation.data, evaluation.data.classes().len() as u16);
+    let column_count = data
+        .schema
+        .table()
+        .filter(|_| experiment.has_importance())
+        .map_or(0, |table| table.columns.len().min(99) as u16);
+    let results_width = if data.is_regression() { 40 } else { scores::matrix_width(app, evaluation) };
+    let are_columns_below = column_count > 0 && results_width + COLUMNS <= main.width;
+    let results_height = if data.is_regression() {
+        main.height * 11 / 20
     } else {
-        0
+        let listed = if are_columns_below { (column_count + 2).min(main.height * 2 / 5) } else { 0 };
+        matrix_height(classes, main.height * 3 / 7).max(listed).min(main.height.saturating_sub(8))
     };
-    let error_height = Some((area.height - matrix_height) / 2).filter(|&height| height >= 10).unwrap_or(0);
-    let [cost, error, matrix] = area.layout(&Layout::vertical([
-        Constraint::Fill(1),
-        Constraint::Length(error_height),
-        Constraint::Length(matrix_height),
-    ]));
-    for (series, area) in both_series.iter().zip([cost, error]) {
-        series.chart(area, buffer);
+    let [chart, results] =
+        main.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(results_height)]));
+    first.chart(chart, buffer);
+    let below_width =
+        if are_columns_below { (main.width * 9 / 20).clamp(COLUMNS, main.width - results_width) } else { 0 };
+    let [results, below] =
+        results.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(below_width)]));
+    match &experiment.dashboard.fit {
+        Some(axes) => fit::held_out(theme, evaluation, axes, results, buffer),
+        None => scores::matrix(app, evaluation, results, buffer),
     }
-    if !matrix.is_empty() {
-        confusion(app, experiment, matrix, buffer);
-    }
-}
 
-fn confusion(app: &App, Experiment { evaluation, .. }: &Experiment, area: Rect, buffer: &mut Buffer) {
-    let theme = app.screen.theme;
-    let (set, assessment) = if evaluation.data.test.is_empty() {
-        ("training", &evaluation.of_shown)
-    } else {
-        ("test", &evaluation.test)
+    // Each panel at the side takes what it needs, if that is left after the ones before it.
+    let mut left = side.height.saturating_sub(SPARKLINES.0);
+    let mut take = |least: u16, most: u16, spared: u16| {
+        let height =
+            Some(most.min(left.saturating_sub(spared))).filter(|&height| height >= least).unwrap_or(0);
+        left -= height;
+        height
     };
-    let Some(confusion) = assessment.metrics.confusion() else { return };
-    let mut offer = Line::default();
-    if evaluation.data.overlooks_pretrained() {
-        let words = if usize::from(area.width) >= PRETRAINED_OFFER.len() + 6 {
-            PRETRAINED_OFFER
-        } else {
-            "pretrained features (15 MB download)"
-        };
-        offer.extend([Span::styled("F ", theme.accent()), Span::styled(words, theme.muted())]);
+    let beside = if are_columns_below || column_count == 0 {
+        0
+    } else {
+        take(3, (column_count + 2).min(side.height / 2 + 1), 0)
+    };
+    let each = scores::each_class_height(evaluation);
+    let each = take(each, each, 2);
+    let notes: Vec<Line> = wording::notes(&data.notes)
+        .iter()
+        .flat_map(|note| wrap(note, usize::from(side.width) - 4, theme.muted()))
+        .collect();
+    let notes_height = take(5, notes.len().min(99) as u16 + 2, SPARKLINES.1 - SPARKLINES.0);
+    let heights = [
+        Constraint::Fill(1),
+        Constraint::Length(beside),
+        Constraint::Length(each),
+        Constraint::Length(notes_height),
+    ];
+    let [curve, beside, each, about] = side.layout(&Layout::vertical(heights));
+    match curve.height {
+        ..2 => {}
+        height if height <= SPARKLINES.1 => second.sparklines(curve, buffer),
+        _ => second.chart(curve, buffer),
     }
-    let block = panel(theme, format!("Confusion, {set}"))
-        .title(caption(Line::styled("predicted →", theme.muted())).right_aligned())
-        .title_bottom(caption(offer));
-    Matrix { confusion, classes: evaluation.data.classes(), cursor: None, theme }
-        .render(block.inner(area), buffer);
-    block.render(area, buffer);
+    columns::top(theme, experiment, if are_columns_below { below } else { beside }, buffer);
+    scores::each_class(theme, evaluation, each, buffer);
+    let more = if notes.len() + 2 > about.height.into() { "i shows the rest" } else { "" };
+    let block =
+        panel(theme, "How the data was read").title_bottom(caption(Line::styled(more, theme.muted())));
+    Paragraph::new(notes)
+        .style(Style::new())
+        .block(block.padding(Padding::horizontal(1)))
+        .render(about, buffer);
 }

@@ -1,12 +1,14 @@
 //! The Dashboard's panel of the run's figures.
 
-use perceptui::text::exact;
-use perceptui::train::{Hyperparameter, ModelKind, Settings};
+use perceptui::dataset::Dataset;
+use perceptui::text::{counted, exact, grouped, percent};
+use perceptui::train::{Hyperparameter, Metrics, ModelKind, Settings};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::tui::app::Live;
 use crate::tui::theme::Theme;
-use crate::tui::widget::{clip, gauge};
+use crate::tui::widget::{clip, fitting, gauge};
 use crate::tui::worker::{Evaluation, Pace};
 use crate::wording;
 
@@ -26,55 +28,81 @@ fn recipe(settings: &Settings, l2: f64) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-/// The scores on one line if there are two and they fit, and otherwise under their names.
+/// What the model predicts, as the title of the figures.
+pub fn title(data: &Dataset, width: usize) -> String {
+    let subject = match (data.label_name(), data.schema.classes()) {
+        (Some(label), _) => vec![label.to_owned()],
+        (_, [one, other]) => vec![format!("{one} or {other}"), "2 classes".into()],
+        (_, classes) => vec![counted(classes.len(), "class")],
+    };
+    fitting(&subject.iter().map(|subject| format!("Predicting {subject}")).collect::<Vec<_>>(), width)
+}
+
+/// The scores of each set and of guessing, two to a line, under a heading.
 fn scores(
     theme: Theme,
     evaluation: &Evaluation,
-    is_validated: bool,
-    (width, is_cramped): (usize, bool),
+    (is_validated, kept): (bool, Option<u64>),
+    width: usize,
 ) -> Vec<Line<'static>> {
     let (scores, is_regression) = (evaluation.scores, evaluation.data.is_regression());
     let text = |score: Option<f64>| score.map_or("–".into(), |score| wording::score(score, is_regression));
-    let held_out = if is_validated { theme.muted().bold() } else { theme.test() };
+
+    let baseline = match &evaluation.assessment().1.metrics {
+        Metrics::Classes(all) => all.baseline().map(|(_, accuracy)| accuracy),
+        Metrics::Values(sums) => sums.baseline_rmse(),
+    };
     let all = [
         Some((
             "train",
             format!("{}{}", if evaluation.is_exact { "" } else { "~" }, text(Some(scores.train))),
             theme.train(),
         )),
-        (is_validated && !is_cramped).then(|| ("validation", text(scores.validation), theme.test())),
-        scores.test.map(|_| ("test", text(scores.test), held_out)),
+        is_validated.then(|| {
+            (if width < 30 { "valid." } else { "validation" }, text(scores.validation), theme.test())
+        }),
+        scores.test.map(|_| {
+            ("test", text(scores.test), if is_validated { Style::new().bold() } else { theme.test() })
+        }),
+        Some(("baseline", text(baseline), Style::new())),
     ];
     let all: Vec<_> = all.into_iter().flatten().collect();
-    let (name, muted) =
-        (if is_regression { "RMSE" } else { "Accuracy" }, |text: String| Span::styled(text, theme.muted()));
-    let has_room = width >= 35;
-    if is_cramped || (has_room && !is_validated) {
-        let lead = |place: usize| {
-            if place > 0 {
-                ", ".into()
-            } else if has_room {
-                format!("{name}: ")
-            } else {
-                String::new()
-            }
-        };
-        let pair = |(place, (set, score, style))| {
-            [muted(format!("{}{set} ", lead(place))), Span::styled(score, style)]
-        };
-        return vec![all.into_iter().enumerate().flat_map(pair).collect()];
-    }
-    let margin = if has_room || all.len() < 3 { 10 } else { 0 };
-    let mut lines = [name, ""].map(|text| Line::from(muted(format!("{text:<margin$.margin$}"))));
-    for (set, score, style) in all {
-        let column = (set.len() + 1).max(score.chars().count().max(6) + 2);
-        lines[0].push_span(muted(format!("{set:<column$}")));
-        lines[1].push_span(Span::styled(format!("{score:<column$}"), style));
-    }
-    (margin == 0).then(|| Line::from(muted(name.into()))).into_iter().chain(lines).collect()
+    let names =
+        [0, 1].map(|side| all.iter().skip(side).step_by(2).map(|score| score.0.len()).max().unwrap_or(0));
+    let figure = (width.saturating_sub(names[0] + names[1] + 3) / 2).min(10);
+    let pair = |(side, (name, score, style)): (usize, &(&str, String, Style))| {
+        [
+            Span::styled(format!("{name:<0$} ", names[side]), theme.muted()),
+            Span::styled(format!("{score:<figure$} "), *style),
+        ]
+    };
+    let name = if is_regression { "RMSE" } else { "Accuracy" };
+    let heading = match (kept, evaluation.network.threshold) {
+        (_, Some(threshold)) => format!("{name} at threshold {}", exact(threshold.probability)),
+        (Some(iteration), _) => format!("{name} after iteration {iteration}"),
+        _ => format!("{name} now"),
+    };
+    let lines = all.chunks(2).map(|scores| scores.iter().enumerate().flat_map(pair).collect());
+    [Line::raw(heading)].into_iter().chain(lines).collect()
 }
 
-/// If it `is_cramped`, only the three lines that are most needed.
+/// The recall of a rare class, which the accuracy can hide.
+fn rare_recall(theme: Theme, evaluation: &Evaluation, width: usize) -> Option<Line<'static>> {
+    let confusion = evaluation.assessment().1.metrics.confusion()?;
+    let class = confusion.rare_class()?;
+    let (recall, name) =
+        (confusion.recall(class)?, clip(&evaluation.data.classes()[class], width.saturating_sub(17)));
+    let count =
+        format!(" ({} of {})", grouped(confusion.0[[class, class]]), grouped(confusion.support(class)));
+    let mut line = Line::from_iter([
+        Span::styled(format!("recall of {name} "), theme.muted()),
+        Span::styled(percent(recall), if recall < 0.7 { theme.notice() } else { Style::new() }),
+    ]);
+    line.extend((line.width() + count.len() <= width).then(|| Span::styled(count, theme.muted())));
+    Some(line)
+}
+
+/// If it `is_cramped`, only the lines that are most needed.
 pub fn lines(
     theme: Theme,
     evaluation: &Evaluation,
@@ -97,10 +125,20 @@ pub fn lines(
     if controls.pace != Pace::USUAL {
         rate.extend([label("   speed "), Span::raw(controls.pace.to_string())]);
     }
+    let room = width.saturating_sub(rate.width() + 3);
+    let recipe = recipe(&state.settings, state.current(Hyperparameter::L2));
+    let is_beside = is_cramped || recipe.chars().count() <= room;
+    rate.extend(is_beside.then(|| Span::styled(format!(" · {}", clip(&recipe, room)), theme.muted())));
     let mut lines = vec![[label("iteration "), Span::raw(count)].into_iter().chain(bar).collect(), rate];
-    lines.extend(scores(theme, evaluation, state.settings.is_validated(), room));
-    lines.extend((!is_cramped).then(|| {
-        Line::styled(clip(&recipe(&state.settings, state.current(Hyperparameter::L2)), width), theme.muted())
-    }));
+    lines.extend((!is_beside).then(|| Line::styled(clip(&recipe, width), theme.muted())));
+    let kept =
+        state.best.filter(|_| !state.is_running() && snapshot.cursor.is_none()).map(|best| best.iteration);
+    lines.extend(
+        scores(theme, evaluation, (state.settings.is_validated(), kept), width)
+            .into_iter()
+            .skip(is_cramped.into()),
+    );
+    lines.extend(rare_recall(theme, evaluation, width));
+
     lines
 }

@@ -9,20 +9,15 @@ use ratatui::widgets::Widget;
 
 use crate::tui::app::Fit;
 use crate::tui::theme::Theme;
-use crate::tui::widget::{Cloud, Range, caption, clip, panel};
+use crate::tui::widget::{Cloud, Range, caption, clip, fitting, panel};
 use crate::tui::worker::Evaluation;
 
+const MOST_POINTS: usize = 2000;
+
 pub fn draw(theme: Theme, evaluation: &Evaluation, fit: &Fit, area: Rect, buffer: &mut Buffer) {
-    let Evaluation { data, network, shown, of_shown, .. } = evaluation;
+    let Evaluation { data, network, shown, .. } = evaluation;
+    let Some(input) = &fit.input else { return held_out(theme, evaluation, fit, area, buffer) };
     let truths = shown.iter().map(|&sample| data.targets.get(sample));
-    let Some(input) = &fit.input else {
-        let pairs = of_shown
-            .predictions
-            .iter()
-            .zip(truths)
-            .filter_map(|(prediction, truth)| Some((prediction.label, truth?)));
-        return against_truth(theme, (evaluation, true), pairs, fit.range, area, buffer);
-    };
     let points =
         input.values.iter().zip(truths).filter_map(|(&x, truth)| Some([x?, truth?.value()?])).collect();
     let line = |places: &[f64]| {
@@ -41,6 +36,15 @@ pub fn draw(theme: Theme, evaluation: &Evaluation, fit: &Fit, area: Rect, buffer
     framed(cloud, [&title, "training rows", "the model"], area, buffer);
 }
 
+/// Predicted against true, for the test set or else for the training set.
+pub fn held_out(theme: Theme, evaluation: &Evaluation, fit: &Fit, area: Rect, buffer: &mut Buffer) {
+    let (data, predictions) = (&evaluation.data, &evaluation.assessment().1.predictions);
+    let samples = if data.test.is_empty() { &evaluation.shown } else { &data.test };
+    let some = predictions.iter().zip(samples).step_by(samples.len().div_ceil(MOST_POINTS).max(1));
+    let pairs = some.filter_map(|(prediction, &sample)| Some((prediction.label, data.targets.get(sample)?)));
+    against_truth(theme, (evaluation, data.test.is_empty()), pairs, fit.range, area, buffer);
+}
+
 /// `pairs` are predicted and true labels, of the training set or else of the test set.
 pub fn against_truth(
     theme: Theme,
@@ -53,7 +57,9 @@ pub fn against_truth(
     let points = pairs.filter_map(|(predicted, truth)| Some([truth.value()?, predicted.value()?])).collect();
     let (rows, style) =
         if is_training { ("training rows", theme.train()) } else { ("test rows", theme.test()) };
-    let title = format!("Predicted {} by its true value", evaluation.data.label_name().unwrap_or_default());
+    let label = evaluation.data.label_name().unwrap_or_default();
+    let titles = [format!("Predicted {label} by its true value"), "Predicted by true".into()];
+    let title = fitting(&titles, usize::from(area.width).saturating_sub(4));
     framed(
         Cloud { ranges: [range; 2], points, style, line: &<[f64]>::to_vec, theme },
         [&title, rows, "a perfect fit"],

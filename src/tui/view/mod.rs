@@ -2,8 +2,10 @@
 
 mod chrome;
 mod cnn;
+mod columns;
 mod curves;
 mod dashboard;
+mod diagram;
 mod figures;
 mod fit;
 mod help;
@@ -13,7 +15,9 @@ mod popup;
 mod review;
 mod rows;
 mod runs;
+mod scores;
 mod status;
+mod threshold;
 mod tiles;
 mod update;
 mod window;
@@ -51,6 +55,7 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Vec<Placement> {
             ),
             (Some((experiment, _)), View::Review) => placements = review::draw(app, experiment, body, buffer),
             (Some((experiment, _)), View::Network) => network::draw(app, experiment, body, buffer),
+            (Some((experiment, _)), View::Threshold) => threshold::draw(app, experiment, body, buffer),
             (Some((experiment, Some(live))), View::Dashboard) => {
                 dashboard::draw(app, experiment, live, body, buffer);
             }

@@ -13,7 +13,7 @@ use ratatui::widgets::{Paragraph, Widget};
 use crate::tui::app::geometry::{BAR_NAMES, NetworkLayout, UnitView};
 use crate::tui::app::{App, Experiment};
 use crate::tui::theme::Theme;
-use crate::tui::widget::{caption, clip, panel, picture};
+use crate::tui::widget::{caption, clip, panel, picture, signed_bar};
 use crate::tui::worker::Evaluation;
 
 pub fn input_names(data: &Dataset) -> Vec<String> {
@@ -39,17 +39,30 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     if let Some(convolutions) = experiment.convolutions() {
         return super::cnn::draw(app, experiment, convolutions, output_name(&evaluation.network), buffer);
     }
-    let NetworkLayout { unit_view, diagram, side, panel: main, grid, units } =
+    let NetworkLayout { unit_view, layers: summary, diagram, panel: main, grid, units } =
         experiment.network_layout(&app.screen);
     let size = caption(Line::styled(counted(evaluation.network.parameter_count(), "weight"), theme.muted()))
         .right_aligned();
     Paragraph::new(layers(evaluation, theme))
         .centered()
         .block(panel(theme, "Layers").title(size))
-        .render(diagram.intersection(area), buffer);
+        .render(summary.intersection(area), buffer);
 
-    let pages = units.div_ceil(grid.page());
+    let pages = experiment.network_pages(&app.screen);
     let page = experiment.network.page.min(pages - 1);
+    let paging = Line::styled(
+        if pages > 1 { format!("page {}/{pages}", page + 1) } else { String::new() },
+        theme.muted(),
+    );
+    let Some(page) = page.checked_sub(experiment.has_importance().into()) else {
+        return super::columns::all(theme, experiment, paging, diagram.unwrap_or(main).union(main), buffer);
+    };
+    if let Some(area) = diagram {
+        let last = evaluation.network.layers.len() - 1;
+        let outputs =
+            (0..evaluation.network.outputs()).map(|unit| unit_name(evaluation, (last, unit))).collect();
+        super::diagram::draw(theme, evaluation, [input_names(&evaluation.data), outputs], area, buffer);
+    }
     let all = evaluation
         .network
         .layers
@@ -74,18 +87,9 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
             Span::styled("█ + for", theme.class(1)),
         ])
     };
-    let paging = Line::styled(
-        if pages > 1 { format!("page {}/{pages}", page + 1) } else { String::new() },
-        theme.muted(),
-    );
     let block = panel(theme, title).title(caption(paging).right_aligned()).title_bottom(caption(key));
     let inner = block.inner(main);
     block.render(main, buffer);
-    if let Some(side) = side {
-        let block = panel(theme, "Weights");
-        bars(evaluation, &shown, block.inner(side), theme, buffer);
-        block.render(side, buffer);
-    }
     if unit_view == UnitView::Bars {
         return bars(evaluation, &shown, inner, theme, buffer);
     }
@@ -249,19 +253,10 @@ fn bars(evaluation: &Evaluation, units: &[(usize, usize)], area: Rect, theme: Th
             .render(Rect::new(area.x, y, margin, 1), buffer);
         for (column, &(_, unit)) in units.iter().enumerate() {
             let (value, middle) = (values[unit], middle(column));
-            let halves = ((value.abs() / largest).min(1.0) * 2.0 * arm as f32).round() as usize;
-            let (bar, number) = ("█".repeat(halves / 2), clip(&significant(value.into(), 2), arm));
-            let (bar, bar_start, number_start) = if value < 0.0 {
-                (format!("{}{bar}", "▐".repeat(halves % 2)), middle - halves.div_ceil(2) as u16, middle + 1)
-            } else {
-                (
-                    format!("{bar}{}", "▌".repeat(halves % 2)),
-                    middle + 1,
-                    middle - number.chars().count() as u16,
-                )
-            };
-            buffer.set_string(bar_start, y, bar, theme.class(usize::from(value >= 0.0)));
-            buffer.set_string(middle, y, "│", theme.faint());
+            let number = clip(&significant(value.into(), 2), arm);
+            let number_start = if value < 0.0 { middle + 1 } else { middle - number.chars().count() as u16 };
+            let bar = Line::from_iter(signed_bar((value / largest).into(), arm, theme));
+            buffer.set_line(middle - arm as u16, y, &bar, width);
             buffer.set_string(number_start, y, number, theme.muted());
         }
     }

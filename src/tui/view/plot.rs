@@ -1,23 +1,14 @@
 //! The Dashboard's scatter of a table, with its legend and probe.
 
-use perceptui::model::{Label, Loss, Prediction};
-use perceptui::text::{brief, significant};
+use perceptui::model::{Label, Prediction};
+use perceptui::text::brief;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use crate::tui::app::{App, Experiment, Projection};
-use crate::tui::widget::{Dot, Scatter, caption, clip, marker, panel};
-
-/// How sure the model is: a probability, or a perceptron's margin.
-pub fn confidence_text(loss: Loss, prediction: Prediction) -> String {
-    match loss {
-        Loss::SquaredError { .. } => String::new(),
-        Loss::Perceptron => format!("margin {}", significant(prediction.confidence.into(), 2)),
-        Loss::CrossEntropy => format!("{:.0}%", 100.0 * prediction.confidence),
-    }
-}
+use crate::tui::widget::{Dot, Scatter, TEST_MARKERS, caption, clip, marker, panel};
 
 pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: Rect, buffer: &mut Buffer) {
     let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
@@ -44,7 +35,10 @@ pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: R
     let slice = projection.slice(&evaluation.network, table);
     let classify = |points: &[[f64; 2]]| {
         let (inputs, rows) = slice.inputs(points);
-        slice.network.map_scores(&inputs, &rows, |scores| loss.class(scores))
+        slice.network.map_scores(&inputs, &rows, |scores| match slice.network.threshold {
+            Some(_) => slice.network.predict(scores).label.class().unwrap_or_default() as usize,
+            None => loss.class(scores),
+        })
     };
     let lit = experiment
         .live
@@ -52,21 +46,24 @@ pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: R
         .and_then(|live| live.snapshot.update.as_ref())
         .map_or(&[][..], |update| &update.samples);
     let lit: foldhash::HashSet<u32> = lit.iter().copied().collect();
-    let dot = |(place, (&sample, prediction)): (usize, (&u32, &Prediction))| {
-        let class = data.targets.stratum(sample);
-        Dot {
-            at: [x.values[place], y.values[place]],
-            class,
-            is_wrong: prediction.label != Label::Class(class as u32),
-            is_lit: lit.contains(&sample),
-        }
+    let dots = |samples: &[u32], predictions: &[Prediction], is_test: bool| {
+        let [x, y] = [x, y].map(|column| if is_test { &column.test_values } else { &column.values });
+        let dot = |((&sample, prediction), (&x, &y)): ((&u32, &Prediction), (&f64, &f64))| {
+            let class = data.targets.stratum(sample);
+            let is_wrong = prediction.label != Label::Class(class as u32);
+            Dot { at: [x, y], class, is_wrong, is_test, is_lit: lit.contains(&sample) }
+        };
+        samples.iter().zip(predictions).zip(x.iter().zip(y)).map(dot).collect::<Vec<_>>()
     };
-    let dots = evaluation.shown.iter().zip(&evaluation.of_shown.predictions).enumerate().map(dot).collect();
+    let tested = if app.plots.shows_test_points { &data.test[..] } else { &[] };
+    let mut all = dots(tested, &evaluation.test.predictions, true);
+    all.retain(|dot| [x, y].iter().zip(dot.at).all(|(axis, at)| (0.0..=1.0).contains(&axis.range.share(at))));
+    all.extend(dots(&evaluation.shown, &evaluation.of_shown.predictions, false));
     let probe = projection.probe.map(|at| {
         let (inputs, rows) = slice.inputs(&[at]);
         let prediction = slice.network.predictions(&inputs, &rows)[0];
         let class = prediction.label.class().unwrap_or_default() as usize;
-        let words = format!("{} {}", data.classes()[class], confidence_text(loss, prediction));
+        let words = format!("{} {}", data.classes()[class], crate::wording::confidence(loss, prediction));
         let [x, y] = at.map(|value| brief(value, 5));
         let reading =
             Line::styled(clip(&format!("★ at {x}, {y}: predicted {words}"), room), theme.class(class));
@@ -75,16 +72,33 @@ pub fn draw(app: &App, experiment: &Experiment, projection: &Projection, area: R
         reading.centered().render(top, buffer);
         (at, class, words)
     });
-    Scatter { ranges: [x.range, y.range], dots, classify: &classify, probe, theme }.render(plot, buffer);
+    Scatter {
+        ranges: [x.range, y.range],
+        dots: all,
+        is_bold: app.plots.has_bold_points,
+        classify: &classify,
+        probe,
+        theme,
+    }
+    .render(plot, buffer);
 }
 
 /// One or two lines. The probe's reading takes the place of the first, so that the plot holds still.
 fn legend(app: &App, experiment: &Experiment, width: usize) -> Vec<Line<'static>> {
     let theme = app.screen.theme;
     let class = |(class, name): (usize, &String)| {
-        Span::styled(format!(" {} {} ", marker(class, theme), clip(name, 16)), theme.class(class))
+        Span::styled(
+            format!(" {} {} ", marker(class, app.plots.has_bold_points, theme), clip(name, 16)),
+            theme.class(class),
+        )
     };
-    let signs = [Span::styled(" ✗ wrong ", theme.muted()), Span::styled(" ─ boundary ", theme.muted())];
+    let [right, wrong] = TEST_MARKERS;
+    let signs = if app.plots.shows_test_points {
+        format!(" ✗ wrong  {right} test  {wrong} wrong test ")
+    } else {
+        " ✗ wrong ".into()
+    };
+    let signs = [Span::styled(signs, theme.muted()), Span::styled(" ─ boundary ", theme.muted())];
     let mut lines = vec![Line::default()];
     for (place, span) in
         experiment.evaluation.data.classes().iter().enumerate().map(class).chain(signs).enumerate()

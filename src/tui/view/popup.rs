@@ -9,7 +9,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::help;
 use super::window::{progress, text_width, window, wrap};
-use crate::tui::app::{self, App, Form, Popup, Prompt};
+use crate::tui::app::{self, App, Form, Popup, Prompt, geometry};
 use crate::tui::theme::Theme;
 use crate::tui::widget::{clip, pad};
 
@@ -28,8 +28,10 @@ pub fn draw(app: &App, body: Rect, buffer: &mut Buffer) {
     match &app.popup {
         None => {}
         Some(Popup::Help { scroll }) => help::draw(theme, *scroll, body, buffer),
-        Some(Popup::Notice { title, lines }) => {
-            window(theme, [title, ""], width, sentences(lines), body, buffer);
+        Some(Popup::Notice { title, lines, scroll }) => {
+            let lines: Vec<Line> = sentences(&lines[*scroll..]);
+            let more = if lines.len() + 2 > body.height.into() { "↓ more" } else { "" };
+            window(theme, [title, more], width, lines, body, buffer);
         }
         Some(Popup::Replace(path)) => {
             let lines = sentences(&[format!("{} holds a model already. Replace it?", path.display())]);
@@ -92,25 +94,31 @@ fn prompt(theme: Theme, prompt: &Prompt, body: Rect, buffer: &mut Buffer) {
     window(theme, [&prompt.title, &prompt.hint], width, lines, body, buffer);
 }
 
+/// At the side, where it leaves the plot in view.
 fn form(theme: Theme, form: &Form, body: Rect, buffer: &mut Buffer) {
     const LABELS: usize = 19;
-    const WIDTH: usize = 54;
-    let error: Vec<Line> = form.error.iter().flat_map(|error| wrap(error, WIDTH, theme.wrong())).collect();
-    let room = usize::from(body.height).saturating_sub(2 + error.len()).max(1);
+    let side = geometry::dashboard(body)[1];
+    let width = usize::from(side.width) - 4;
+    let options = form.fields().nth(form.selected).map_or(String::new(), |field| field.options.join(" · "));
+    let remark = form
+        .error
+        .as_ref()
+        .map_or_else(|| wrap(&options, width, theme.muted()), |error| wrap(error, width, theme.wrong()));
+    let room = usize::from(side.height).saturating_sub(3 + remark.len().max(2)).max(1);
     let mut lines = Vec::new();
     for (place, field) in form.fields().enumerate().skip((form.selected + 1).saturating_sub(room)).take(room)
     {
         if place == form.selected {
             let label = Span::styled(pad(&format!("› {}", field.label), LABELS), theme.accent());
-            lines.push([label].into_iter().chain(typed(&field.line, WIDTH - LABELS, theme)).collect());
-            lines.extend(error.clone());
+            lines.push([label].into_iter().chain(typed(&field.line, width - LABELS, theme)).collect());
         } else {
             let label = Span::styled(pad(&format!("  {}", field.label), LABELS), theme.muted());
-            lines.push(Line::from_iter([label, Span::raw(clip(field.line.text(), WIDTH - LABELS))]));
+            lines.push(Line::from_iter([label, Span::raw(clip(field.line.text(), width - LABELS))]));
         }
     }
-    let options = form.fields().nth(form.selected).map_or(String::new(), |field| field.options.join(" · "));
+    lines.extend([Line::default()].into_iter().chain(remark));
+    lines.resize(usize::from(side.height) - 2, Line::default());
     let title =
         if form.fields().count() > room.max(form.selected + 1) { "Settings (↓ more)" } else { "Settings" };
-    window(theme, [title, &options], WIDTH, lines, body, buffer);
+    window(theme, [title, ""], width, lines, side, buffer);
 }

@@ -44,7 +44,7 @@ fn matrix(
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let (theme, classes) = (app.screen.theme, evaluation.data.classes());
+    let (theme, classes) = (app.screen.theme, review.classes());
     let Metrics::Classes(confusion) = review.metrics(evaluation) else {
         let range = Range::holding(review.pairs(evaluation).filter_map(|(_, truth)| truth.value()));
         return fit::against_truth(
@@ -76,14 +76,15 @@ pub fn summary(app: &App, Experiment { review, evaluation, .. }: &Experiment) ->
     let (data, metrics) = (&evaluation.data, review.metrics(evaluation));
     let samples = review.samples(data);
     let score = match (&metrics, metrics.score()) {
-        _ if samples.iter().all(|&sample| data.targets.get(sample).is_none()) => {
+        _ if review.is_unlabelled && !data.has_files() => counted(samples.len(), &data.kind().to_string()),
+        _ if review.is_unlabelled => {
             format!("{} of {} labelled", grouped(metrics.samples()), grouped(samples.len()))
         }
         (_, None) => counted(samples.len(), "sample"),
         (Metrics::Classes(all), _) => format!("{} of {} right", grouped(all.right()), grouped(all.samples())),
         (_, Some(rmse)) => format!("RMSE {}", wording::amount(rmse)),
     };
-    let name = |class: u32| clip(&data.classes()[class as usize], 12);
+    let name = |class: u32| clip(&review.classes()[class as usize], 12);
     let filter = match review.filter {
         Filter::All => None,
         Filter::Mistakes => Some("mistakes".into()),
@@ -101,7 +102,7 @@ pub fn summary(app: &App, Experiment { review, evaluation, .. }: &Experiment) ->
 /// For the status line: which set this is, and in what order.
 pub fn remark(Experiment { review, evaluation, live, .. }: &Experiment) -> Option<String> {
     let order = match review.sort {
-        Sort::Number => "by number",
+        Sort::Number => "unsorted",
         Sort::Worst if review.shows_training => "most suspect label first",
         Sort::Worst if evaluation.data.is_regression() => "largest error first",
         Sort::Worst => "most confident mistake first",
@@ -109,8 +110,9 @@ pub fn remark(Experiment { review, evaluation, live, .. }: &Experiment) -> Optio
     };
     let set = match (review.shows_training, live) {
         (true, _) => "training set, judged by held-out folds",
+        _ if review.is_unlabelled => "new data with no labels",
         (false, Some(_)) => "test set",
-        (false, None) => "saved model",
+        (false, None) => "a saved model's predictions",
     };
     let view = if review.shows_model_view { " · as the model sees it" } else { "" };
     let (now, before) = (review.metrics(evaluation), evaluation.uncorrected_score.or(evaluation.scores.test));

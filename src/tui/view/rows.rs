@@ -1,6 +1,6 @@
 //! Review's list of a table's rows.
 
-use perceptui::text::brief;
+use perceptui::text::{brief, counted};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
@@ -9,8 +9,10 @@ use ratatui::widgets::{Padding, Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
 use super::tiles;
+use super::window::wrap;
 use crate::tui::app::{App, Entry, Experiment};
-use crate::tui::widget::{caption, clip, pad, panel};
+use crate::tui::widget::{caption, clip, pad, panel, signed_bar};
+use crate::wording;
 
 /// Each column but the label: its name, and this entry's cell.
 fn cells<'a>(experiment: &'a Experiment, entry: &Entry) -> impl Iterator<Item = (&'a str, String)> + use<'a> {
@@ -55,61 +57,118 @@ pub fn list(
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    const MOST_COLUMNS: usize = 40;
-    let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
-    let names =
-        ["#", "row", "  predicted", if evaluation.data.is_regression() { "error" } else { "" }, "true"]
-            .into_iter()
-            .chain(cells(experiment, &entries[0]).take(MOST_COLUMNS).map(|(name, _)| name));
-    let header = names.map(|name| (name.to_owned(), theme.muted())).collect();
-    let row = |entry: &Entry| {
+    const MOST_COLUMNS: usize = 60;
+    let (theme, Experiment { evaluation, review, .. }) = (app.screen.theme, experiment);
+    let (is_regression, is_labelled) = (evaluation.data.is_regression(), !review.is_unlabelled);
+    let in_view = |entry| cells(experiment, entry).skip(review.first_column).take(MOST_COLUMNS);
+    // Without labels there is no truth to show, and no error.
+    let own_columns = if is_labelled {
+        4
+    } else if is_regression {
+        2
+    } else {
+        3
+    };
+    let names = ["line", "  predicted", if is_regression { "error" } else { "" }, "true"]
+        .into_iter()
+        .take(own_columns);
+    let header = names
+        .chain(in_view(&entries[0]).map(|(name, _)| name))
+        .map(|name| (name.to_owned(), theme.muted()))
+        .collect();
+    let row = |entry| {
         let (sign, style) = tiles::sign(entry, theme);
+        let line = evaluation.data.samples.table_row(entry.sample).map(|(table, row)| table.line(row));
         let own = [
-            (entry.number.to_string(), theme.muted()),
-            (evaluation.data.samples.name(entry.sample), theme.muted()),
+            (line.unwrap_or_default().to_string(), theme.muted()),
             (format!("{sign} {}", evaluation.data.targets.brief(entry.prediction.label)), style),
             (tiles::detail(entry, experiment), theme.muted()),
             (tiles::truth(entry, experiment), if entry.is_edited { theme.notice() } else { Style::new() }),
         ];
         own.into_iter()
-            .chain(cells(experiment, entry).take(MOST_COLUMNS).map(|(_, text)| (text, Style::new())))
+            .take(own_columns)
+            .chain(in_view(entry).map(|(_, text)| (text, Style::new())))
             .collect()
     };
     let rows: Vec<_> = [header].into_iter().chain(entries.iter().map(row)).collect();
-    let title = if experiment.review.shows_training { "Training rows" } else { "Test rows" };
+    let title = match (review.shows_training, is_labelled) {
+        (true, _) => "Training rows",
+        (_, true) => "Test rows",
+        _ => "Rows",
+    };
     let block = panel(theme, title).padding(Padding::horizontal(1));
     let inner = block.inner(area);
-    Paragraph::new(align(&rows, inner.width.into())).block(block).render(area, buffer);
+    let lines = align(&rows, inner.width.into());
+    let (shown, count) =
+        (lines[0].spans.len().saturating_sub(own_columns), cells(experiment, &entries[0]).count());
+    let place =
+        format!("← columns {} to {} of {count} →", review.first_column + 1, review.first_column + shown);
+    let place = Line::styled(if shown < count { place } else { String::new() }, theme.muted());
+    Paragraph::new(lines).block(block.title(caption(place).right_aligned())).render(area, buffer);
     buffer.set_style(Rect { y: inner.y + 1 + cursor as u16, height: 1, ..inner }, theme.selected());
 }
 
-/// One row, with a line for each column.
+/// One row with a line for each column: its cell, and its contribution to the prediction.
 pub fn enlarged(app: &App, experiment: &Experiment, entry: &Entry, area: Rect, buffer: &mut Buffer) {
-    const WIDTH: usize = 50;
-    let theme = app.screen.theme;
-    let all: Vec<_> = cells(experiment, entry).collect();
-    let (height, columns) = (usize::from(area.height) - 5, (usize::from(area.width) - 4) / WIDTH);
-    let columns = all.len().div_ceil(height).clamp(1, columns.max(1));
-    let height = all.len().div_ceil(columns).min(height);
-    let pair = |(name, text): &(&str, String)| {
-        [Span::styled(pad(name, 22) + " ", theme.muted()), Span::raw(pad(text, WIDTH - 24) + " ")]
+    const WIDTH: usize = 74;
+    let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
+    let (data, (unit, format)) = (&evaluation.data, wording::contribution_unit(evaluation.network.loss));
+    let found = experiment.contributions.result(entry.sample).and_then(|found| found.as_ref().ok());
+    let mut all: Vec<_> = cells(experiment, entry).map(|(name, text)| (name, text, None)).collect();
+    if let Some((found, schema)) = found.zip(data.schema.table()) {
+        let shares: foldhash::HashMap<&str, f64> = found
+            .columns
+            .iter()
+            .map(|&(place, share)| (schema.name(&schema.columns[place]), share))
+            .collect();
+        all.iter_mut().for_each(|(name, _, share)| *share = shares.get(name).copied());
+        let size = |share: Option<f64>| share.map_or(-1.0, f64::abs);
+        all.sort_by(|one, other| size(other.2).total_cmp(&size(one.2)));
+    }
+    let (width, largest) =
+        (WIDTH.min(usize::from(area.width) - 4), all[0].2.map_or(1.0, |share| share.abs().max(1e-12)));
+    let (height, columns) = (usize::from(area.height) - 7, (usize::from(area.width) - 4) / width);
+    let columns = all.len().div_ceil(height).clamp(1, columns);
+    let (height, words) = (all.len().div_ceil(columns).min(height), (width - 34) / 2);
+    let spans = |(name, text, share): &(&str, String, Option<f64>)| {
+        let effect = match share {
+            Some(share) => [Span::raw(format!("{:>8} ", wording::signed(*share, format)))]
+                .into_iter()
+                .chain(signed_bar(share / largest, 11, theme))
+                .collect(),
+            None => {
+                vec![Span::styled(pad(if found.is_some() { " not used" } else { "" }, 32), theme.faint())]
+            }
+        };
+        [Span::styled(pad(name, words) + " ", theme.muted()), Span::raw(pad(text, words) + " ")]
+            .into_iter()
+            .chain(effect)
     };
+    let reason = found.map_or("Working out each column's contribution…".into(), |found| {
+        let class = found.prediction.label.class().map(|_| format!(" of {}", data.targets.brief(found.prediction.label)));
+        let (value, average, reference) = (format(found.value), format(found.average), wording::reference(found.reference));
+        format!("The model's {unit}{} is {value} here, and {average} {reference}. The columns add up to the difference.", class.unwrap_or_default())
+    });
+    let mut reason = wrap(&reason, columns * width, theme.muted());
+    reason.resize(2, Line::default());
     let lines =
-        (0..height).map(|row| all.iter().skip(row).step_by(height).take(columns).flat_map(pair).collect());
-    let lines: Vec<Line> = tiles::labels(entry, experiment, theme, WIDTH)
+        (0..height).map(|row| all.iter().skip(row).step_by(height).take(columns).flat_map(spans).collect());
+    let lines: Vec<Line> = tiles::labels(entry, experiment, theme, width)
         .into_iter()
+        .chain(reason)
         .chain([Line::default()])
         .chain(lines)
         .collect();
     let hidden = all.len().saturating_sub(height * columns);
-    let block = panel(
-        theme,
-        format!("#{} · {}", entry.number, experiment.evaluation.data.samples.name(entry.sample)),
-    )
-    .title_bottom(caption(if hidden > 0 { format!("and {hidden} more columns") } else { String::new() }))
-    .padding(Padding::horizontal(1));
+    let block = panel(theme, data.samples.name(entry.sample))
+        .title_bottom(caption(if hidden > 0 {
+            format!("and {}", counted(hidden, "more column"))
+        } else {
+            String::new()
+        }))
+        .padding(Padding::horizontal(1));
     let card = area.centered(
-        Constraint::Length((columns * WIDTH + 4) as u16),
+        Constraint::Length((columns * width + 4) as u16),
         Constraint::Length(lines.len() as u16 + 2),
     );
     Paragraph::new(lines).block(block).render(card, buffer);

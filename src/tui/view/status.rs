@@ -30,6 +30,13 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
             let rate = exact(state.current(Hyperparameter::Lr));
             Some((format!("The run diverged at rate {rate}. Press - to try a lower rate."), theme.wrong()))
         }
+        (View::Threshold, Some(_)) => Some((
+            "The threshold is saved with the model. The test set has no part in choosing it.".into(),
+            theme.muted(),
+        )),
+        (View::Threshold, None) => {
+            Some(("To use a threshold, give it to predict or eval with --threshold.".into(), theme.muted()))
+        }
         (View::Review, _) => Some((super::review::remark(experiment)?, theme.muted())),
         (View::Runs, Some((snapshot, _))) if snapshot.runs.len() == 1 => Some((
             "Each run gets a row. Press S to sweep the rate, or m to try another model.".into(),
@@ -44,7 +51,10 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
         _ => {
             let live = experiment.live.as_ref()?;
             let advice = live.snapshot.advice.map(|advice| (advise(advice, experiment), theme.notice()));
-            advice.or_else(|| Some((explain(live)?, theme.muted())))
+            let data = &experiment.evaluation.data;
+            let offer =
+                || data.spec.builtin().is_none().then(|| "Press i to see how the data was read.".into());
+            advice.or_else(|| Some((explain(live).or_else(offer)?, theme.muted())))
         }
     }
 }

@@ -7,7 +7,6 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{BorderType, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::plot::confidence_text;
 use super::window::say;
 use crate::tui::Images;
 use crate::tui::app::{App, Entry, Experiment, HeatState, ImageState};
@@ -22,20 +21,20 @@ pub fn sign(entry: &Entry, theme: Theme) -> (char, Style) {
         Some(_) if entry.error().is_some() => (' ', Style::new()),
         Some(_) if !entry.is_wrong() => ('✓', theme.right()),
         Some(_) => ('✗', theme.wrong()),
-        None => ('?', theme.muted()),
+        None => (' ', Style::new()),
     }
 }
 
 /// How sure the model is of a class, or how far off it is with an amount.
 pub fn detail(entry: &Entry, Experiment { review, evaluation, .. }: &Experiment) -> String {
-    let signed = |error: f64| format!("{}{}", if error > 0.0 { "+" } else { "" }, wording::amount(error));
-    entry.error().map_or_else(|| confidence_text(review.loss(evaluation), entry.prediction), signed)
+    let signed = |error| wording::signed(error, wording::amount);
+    entry.error().map_or_else(|| wording::confidence(review.loss(evaluation), entry.prediction), signed)
 }
 
 /// The true label, or why there is none.
 pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
     let data = &experiment.evaluation.data;
-    let name = |label| data.targets.brief(label);
+    let name = |label| experiment.review.edits.names.brief(label);
     match (entry.label, data.original_targets().get(entry.sample)) {
         (Some(label), Some(given)) if label != given => format!("{} (was {})", name(label), name(given)),
         (Some(label), _) => name(label),
@@ -119,13 +118,9 @@ pub fn draw(
     let heat = review.heat_subject(&experiment.evaluation).map(|subject| review.heat.state(subject));
     let (mut placements, mut is_complete) = (Vec::new(), true);
     for (place, (entry, &area)) in entries.iter().zip(places).enumerate() {
-        let number = format!("#{}", entry.number);
         let path = data.samples.path(entry.sample).filter(|_| review.is_enlarged);
         let name = path.map_or_else(|| data.samples.name(entry.sample), |path| path.display().to_string());
-        let number = if name == format!("picture {}", entry.number) { String::new() } else { number };
-        let name = clip(&name, usize::from(area.width).saturating_sub(number.len() + 7));
-        let mut block =
-            panel(theme, name).title(caption(Line::styled(number, theme.muted())).right_aligned());
+        let mut block = panel(theme, clip(&name, usize::from(area.width).saturating_sub(4)));
         if place == cursor && !review.is_enlarged {
             block = block.border_type(BorderType::Thick).border_style(theme.accent());
         }

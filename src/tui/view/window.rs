@@ -31,7 +31,7 @@ pub fn window(
     let area =
         body.centered(Constraint::Length(width as u16 + 4), Constraint::Length(lines.len() as u16 + 2));
     // A wide character that began just outside would cover the border.
-    for row in (area.top()..area.bottom()).filter(|_| area.x > body.x) {
+    for row in (area.top()..area.bottom()).filter(|_| area.x > 0) {
         let neighbour = &mut buffer[(area.x - 1, row)];
         if neighbour.symbol().width() > 1 {
             neighbour.set_char(' ');

@@ -43,19 +43,39 @@ impl Range {
         Self { low: 0.0, high: count.max(1) as f64, kind: Kind::Whole }
     }
 
+    pub fn shares() -> Self {
+        Self { low: 0.0, high: 1.0, kind: Kind::Percent }
+    }
+
     /// For the errors of these values.
     pub fn of_errors(values: impl Iterator<Item = f32>) -> Self {
-        Self { kind: Kind::Percent, ..Self::around(0.0, values.fold(0.01, f32::max).into()) }
+        let (low, high) = focus(values).unwrap_or((0.0, 0.5));
+        Self { kind: Kind::Percent, ..Self::coarse(low, high.max(low + 0.002).min(1.0)) }
     }
 
     pub fn of_costs(values: impl Iterator<Item = f32> + Clone, is_logarithmic: bool) -> Self {
+        if !is_logarithmic {
+            let (low, high) = focus(values).filter(|&(_, high)| high > 0.0).unwrap_or((0.0, 1.0));
+            return Self::coarse(low, high.max(1.01 * low));
+        }
         let positive = values.map(f64::from).filter(|&value| value > 0.0);
         let high = positive.clone().reduce(f64::max).unwrap_or(1.0);
-        if !is_logarithmic {
-            return Self::around(0.0, high);
-        }
         let low = positive.fold(high / 2.0, f64::min).max(high / 1e8);
         Self { low: 10_f64.powf(low.log10().floor()), high: round_up(high), kind: Kind::Logarithmic }
+    }
+
+    /// With ends so round that they seldom move as a curve grows. It starts at zero if that is near.
+    fn coarse(low: f64, high: f64) -> Self {
+        let step = round_up((high - low) / 6.0);
+        let low = if low < high / 4.0 { 0.0 } else { (low / step + 1e-6).floor() * step };
+        Self { low, high: ((high / step - 1e-6).ceil() * step).max(low + step), kind: Kind::Plain }
+    }
+
+    pub fn label(self, value: f64) -> String {
+        match self.kind {
+            Kind::Percent => format!("{}%", significant(value * 100.0, 4)),
+            _ => significant(value, 11),
+        }
     }
 
     /// How far along the range `value` lies, from 0 to 1 if it is inside.
@@ -87,12 +107,17 @@ impl Range {
                 ((self.low / step - 1e-6).ceil() as i64, (self.high / step + 1e-6).floor() as i64);
             (first..=last).take(50).map(|multiple| multiple as f64 * step).collect()
         };
-        let label = |value: f64| match self.kind {
-            Kind::Percent => format!("{}%", significant(value * 100.0, 4)),
-            _ => significant(value, 11),
-        };
-        values.into_iter().map(|value| (value, label(value))).collect()
+        values.into_iter().map(|value| (value, self.label(value))).collect()
     }
+}
+
+/// The least of the values, and the highest that is worth showing: a few far above the rest are left
+/// out, since they would flatten it.
+fn focus(values: impl Iterator<Item = f32>) -> Option<(f64, f64)> {
+    let mut values: Vec<f64> = values.map(f64::from).collect();
+    values.sort_by(f64::total_cmp);
+    let (low, usual, high) = (*values.first()?, values[values.len() * 17 / 20], *values.last()?);
+    Some((low, if usual > low { high.min(low + 4.0 * (usual - low)) } else { high }))
 }
 
 /// Draws the axes along the left and the bottom of `area`, and returns the room inside them.

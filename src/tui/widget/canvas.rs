@@ -43,6 +43,16 @@ impl Canvas {
         }
     }
 
+    /// A line between places that are given as shares. What lies above the top is cut off.
+    pub fn segment(&mut self, from: [f64; 2], to: [f64; 2], style: Style, is_dotted: bool) {
+        let [low, high] = if from[1] <= to[1] { [from, to] } else { [to, from] };
+        if low[1] <= 1.0 + 1e-6 {
+            let inside = if high[1] > 1.0 + 1e-6 { (1.0 - low[1]) / (high[1] - low[1]) } else { 1.0 };
+            let end = self.locate(low[0] + inside * (high[0] - low[0]), high[1]);
+            self.line(self.locate(low[0], low[1]), end, style, is_dotted);
+        }
+    }
+
     pub fn line(&mut self, from: (usize, usize), to: (usize, usize), style: Style, is_dotted: bool) {
         let steps = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1)).max(1);
         let between =

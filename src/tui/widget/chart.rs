@@ -75,17 +75,16 @@ impl Widget for Chart<'_> {
         let inner = axes::draw(buffer, area, [time, self.range], self.theme);
         let mut canvas = Canvas::new(inner);
         for Curve { points, trail, style, is_dotted } in self.curves {
+            let place = |at: f64, value: f32| [time.share(at), self.range.share(value.into())];
             let mut previous = None;
             for point in points.iter().take_while(|point| point.iteration <= self.time_axis.iterations) {
-                let [low, high, last] = [point.low, point.high, point.value].map(|value| {
-                    canvas.locate(time.share(point.iteration as f64), self.range.share(value.into()))
-                });
-                canvas.line(previous.replace(last).unwrap_or(last), last, style, is_dotted);
-                canvas.line(low, high, style, is_dotted);
+                let [low, high, last] =
+                    [point.low, point.high, point.value].map(|value| place(point.iteration as f64, value));
+                canvas.segment(previous.replace(last).unwrap_or(last), last, style, is_dotted);
+                canvas.segment(low, high, style, is_dotted);
             }
-            for &(at, value) in trail {
-                let next = canvas.locate(time.share(at), self.range.share(value.into()));
-                canvas.line(previous.replace(next).unwrap_or(next), next, style, is_dotted);
+            for next in trail.iter().map(|&(at, value)| place(at, value)) {
+                canvas.segment(previous.replace(next).unwrap_or(next), next, style, is_dotted);
             }
         }
         canvas.render(buffer);

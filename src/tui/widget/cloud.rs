@@ -9,9 +9,6 @@ use super::axes::{self, Range};
 use super::canvas::Canvas;
 use crate::tui::theme::Theme;
 
-/// Up to this many points are drawn large.
-const FEW: usize = 300;
-
 pub struct Cloud<'a> {
     pub ranges: [Range; 2],
     pub points: Vec<[f64; 2]>,
@@ -31,7 +28,8 @@ impl Widget for Cloud<'_> {
         let (width, height) = canvas.size();
         for point in &self.points {
             let (left, top) = canvas.locate(x.share(point[0]), y.share(point[1]));
-            let corners = if self.points.len() <= FEW { 4 } else { 1 };
+            // Points are drawn large while there is room for that.
+            let corners = if 2 * self.points.len() <= inner.area() as usize { 4 } else { 1 };
             for corner in 0..corners {
                 canvas.dot(
                     ((left + corner % 2).min(width - 1), (top + corner / 2).min(height - 1)),

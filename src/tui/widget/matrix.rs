@@ -19,16 +19,32 @@ pub struct Matrix<'a> {
     pub theme: Theme,
 }
 
+impl Matrix<'_> {
+    /// The width that shows every class, with a few letters of its name.
+    pub fn width(&self) -> u16 {
+        let longest = self.classes.iter().map(|class| class.width()).max().unwrap_or(0);
+        (longest.clamp(CORNER.width(), 12)
+            + 2
+            + self.classes.len() * self.narrowest().max(longest.min(4) + 1)) as u16
+    }
+
+    fn narrowest(&self) -> usize {
+        self.confusion.0.iter().max().map_or(1, |most| most.to_string().len()).max(2) + 1
+    }
+}
+
 impl Widget for Matrix<'_> {
     fn render(self, area: Rect, buffer: &mut Buffer) {
         let Self { confusion, classes, cursor, theme } = self;
         let (count, (width, height)) = (classes.len(), (usize::from(area.width), usize::from(area.height)));
         let longest = classes.iter().map(|class| class.width()).max().unwrap_or(0);
-        let narrowest = confusion.0.iter().max().map_or(1, |most| most.to_string().len()).max(2) + 1;
+        let narrowest = self.narrowest();
         let margin =
             longest.max(CORNER.width()).min(width.saturating_sub(count * narrowest + 1).clamp(7, 20)) + 1;
         let room = (width.saturating_sub(margin), height.saturating_sub(1));
-        let tall = (room.1 / count).clamp(1, if cursor.is_some() { 5 } else { 3 });
+        let tall = (room.1 / count).clamp(1, 5);
+        // An odd height has a middle line for the count.
+        let tall = if tall == 4 { 3 } else { tall };
         let wide = (room.0 / count)
             .clamp(narrowest, (longest + 2).clamp(4 * tall + 1, 4 * tall + 12).max(narrowest));
         let (rows, columns) = (count.min(room.1 / tall), count.min(room.0 / wide));

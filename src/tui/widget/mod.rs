@@ -12,13 +12,17 @@ mod sparkline;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
+
+pub use perceptui::text::clip;
 
 pub use self::axes::Range;
+pub use self::axes::draw as axes;
+pub use self::canvas::Canvas;
 pub use self::chart::{Chart, Curve, TimeAxis};
 pub use self::cloud::Cloud;
 pub use self::matrix::Matrix;
-pub use self::scatter::{Dot, Scatter, marker};
+pub use self::scatter::{Dot, Scatter, TEST_MARKERS, marker};
 pub use self::sparkline::Sparkline;
 use super::theme::Theme;
 
@@ -41,25 +45,37 @@ pub fn caption<'a>(text: impl Into<Line<'a>>) -> Line<'a> {
         .style(Style::reset().patch(text.style))
 }
 
-/// Users' text in at most `width` cells, with an ellipsis if it had to be cut.
-pub fn clip(text: &str, width: usize) -> String {
-    let text = perceptui::text::printable(text);
-    if text.width() <= width {
-        return text.into_owned();
-    }
-    let mut used = 1;
-    let fits = |character: &char| {
-        used += character.width().unwrap_or(0);
-        used <= width
-    };
-    text.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
-}
-
 /// As [`clip`], filled out with spaces on the right.
 pub fn pad(text: &str, width: usize) -> String {
     let text = clip(text, width);
     let gap = " ".repeat(width.saturating_sub(text.width()));
     text + &gap
+}
+
+/// A bar of at most `width` cells that grows to the right, in eighths of a cell.
+pub fn bar(share: f64, width: usize) -> String {
+    let eighths = (share.clamp(0.0, 1.0) * 8.0 * width as f64).round() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+/// Bars of at most `arm` cells on either side of a line: to the left of it for a negative share.
+pub fn signed_bar(share: f64, arm: usize, theme: Theme) -> [Span<'static>; 3] {
+    let halves = ((-share).clamp(0.0, 1.0) * 2.0 * arm as f64).round() as usize;
+    let left = "▐".repeat(halves % 2) + &"█".repeat(halves / 2);
+    [
+        Span::styled(format!("{left:>arm$}"), theme.class(0)),
+        Span::styled("│", theme.faint()),
+        Span::styled(format!("{:<arm$}", bar(share, arm)), theme.class(1)),
+    ]
+}
+
+/// The first of the texts that fits in `width`, or else the last, cut short.
+pub fn fitting(texts: &[String], width: usize) -> String {
+    texts
+        .iter()
+        .find(|text| text.width() <= width)
+        .or(texts.last())
+        .map_or(String::new(), |text| clip(text, width))
 }
 
 /// A bar that is `share` full.

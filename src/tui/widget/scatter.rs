@@ -21,26 +21,34 @@ const SHAPES: [&[(usize, usize)]; 7] = [
 ];
 const LETTERS: [char; 7] = ['o', '*', '#', 'v', '=', '%', '&'];
 
+/// Whole characters, which can be seen from the back of a room.
+const BOLD: [char; 7] = ['●', '■', '▲', '◆', '▼', '◀', '▬'];
+/// For a test sample that is predicted right, and one that is not.
+pub const TEST_MARKERS: [char; 2] = ['○', '⊗'];
+
 /// A class's mark, as near as it can be to this dot of its cell.
-fn marker_at(class: usize, (x, y): (usize, usize), theme: Theme) -> char {
+fn marker_at(class: usize, (x, y): (usize, usize), is_bold: bool, theme: Theme) -> char {
     let shape = SHAPES[class % SHAPES.len()];
     let (right, bottom) = shape.iter().fold((0, 0), |(right, bottom), &(x, y)| (right.max(x), bottom.max(y)));
     let (left, top) = ((x % 2).min(1 - right), (y % 4).min(3 - bottom));
     if theme.ascii {
         LETTERS[class % LETTERS.len()]
+    } else if is_bold {
+        BOLD[class % BOLD.len()]
     } else {
         braille(shape.iter().map(|&(x, y)| (left + x, top + y)))
     }
 }
 
-pub fn marker(class: usize, theme: Theme) -> char {
-    marker_at(class, (0, 1), theme)
+pub fn marker(class: usize, is_bold: bool, theme: Theme) -> char {
+    marker_at(class, (0, 1), is_bold, theme)
 }
 
 pub struct Dot {
     pub at: [f64; 2],
     pub class: usize,
     pub is_wrong: bool,
+    pub is_test: bool,
     /// Part of the update on show.
     pub is_lit: bool,
 }
@@ -48,6 +56,7 @@ pub struct Dot {
 pub struct Scatter<'a> {
     pub ranges: [Range; 2],
     pub dots: Vec<Dot>,
+    pub is_bold: bool,
     pub classify: &'a dyn Fn(&[[f64; 2]]) -> Vec<usize>,
     /// A star, its class and the words beside it.
     pub probe: Option<([f64; 2], usize, String)>,
@@ -119,13 +128,18 @@ impl Widget for Scatter<'_> {
         };
         // A few mistakes go on top. Hundreds there would hide everything else.
         let are_few = self.dots.iter().filter(|dot| dot.is_wrong).count() <= 100;
-        self.dots.sort_by_key(|dot| (dot.is_lit, dot.is_wrong && are_few));
-        for Dot { at, class, is_wrong, is_lit } in &self.dots {
+        self.dots.sort_by_key(|dot| (dot.is_lit, dot.is_wrong && are_few, dot.is_test));
+        for Dot { at, class, is_wrong, is_test, is_lit } in &self.dots {
             let (dot, position) = locate(*at);
             let cell = &mut buffer[position];
             cell.modifier = if *is_lit { Modifier::REVERSED } else { Modifier::empty() };
-            cell.set_char(if *is_wrong { '✗' } else { marker_at(*class, dot, theme) })
-                .set_style(theme.class(*class));
+            cell.modifier.set(Modifier::BOLD, self.is_bold);
+            let mark = match (is_test, is_wrong) {
+                (true, _) => TEST_MARKERS[usize::from(*is_wrong)],
+                (_, true) => '✗',
+                _ => marker_at(*class, dot, self.is_bold, theme),
+            };
+            cell.set_char(mark).set_style(theme.class(*class));
         }
         if let Some((at, class, words)) = &self.probe {
             let (star, words) =

@@ -125,6 +125,12 @@ impl Driver {
 
     fn handle(&mut self, command: Command) {
         self.told.update.take_if(|_| !matches!(command, Command::Write(_)));
+        if matches!(command, Command::Threshold(_))
+            && let Some((_, moment, _)) = &mut self.evaluation
+        {
+            // No run has this number, so the evaluation is made again.
+            moment.0 = 0;
+        }
         self.session.handle(command);
         self.listen();
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use perceptui::dataset::Dataset;
 use perceptui::model::{LossStats, Network};
 use perceptui::session::Scores;
-use perceptui::train::{Assessment, ModelKind, Outcome, Trainer, score};
+use perceptui::store::ModelFile;
+use perceptui::train::{Assessment, ModelKind, Outcome, Ranking, Trainer, score};
 
 /// The training samples that the scatter shows, and that stand for a larger set while it trains.
 const MOST_SHOWN: usize = 2000;
@@ -19,6 +20,9 @@ pub struct Evaluation {
     pub shown: Vec<u32>,
     pub of_shown: Assessment,
     pub test: Assessment,
+    /// For a model that takes a threshold: the samples to choose one by, and the name of their set.
+    pub ranking: Option<(Ranking, &'static str)>,
+    pub test_auc: Option<f64>,
     pub scores: Scores,
     /// Whether the training score is of every training sample.
     pub is_exact: bool,
@@ -30,21 +34,26 @@ pub struct Evaluation {
     pub uncorrected_score: Option<f64>,
 }
 
-fn some_of(samples: &[u32]) -> Vec<u32> {
-    samples.iter().copied().step_by(samples.len().div_ceil(MOST_SHOWN).max(1)).collect()
+fn some_of(samples: &[u32], most: usize) -> Vec<u32> {
+    samples.iter().copied().step_by(samples.len().div_ceil(most).max(1)).collect()
 }
 
 impl Evaluation {
     fn new(data: &Arc<Dataset>, model: ModelKind, network: Network, test: Assessment) -> Self {
-        let shown = some_of(&data.train);
+        let shown = some_of(&data.train, MOST_SHOWN);
         let of_shown = Assessment::of(&network, data, &shown);
+        let ranking = data.positive().filter(|_| network.takes_threshold());
         Self {
+            ranking: ranking.map(|positive| {
+                (Ranking::of(positive, &of_shown.predictions, &shown, &data.targets), "training")
+            }),
             data: data.clone(),
             scores: Scores {
                 train: of_shown.metrics.score().unwrap_or_default(),
                 validation: None,
                 test: test.metrics.score(),
             },
+            test_auc: test.ranking(data).and_then(|ranking| ranking.auc()),
             is_exact: shown.len() == data.train.len(),
             is_at_rest: false,
             held_out: None,
@@ -57,19 +66,49 @@ impl Evaluation {
         }
     }
 
-    pub fn of_model(data: &Arc<Dataset>, model: ModelKind, network: Network) -> Self {
-        let test = Assessment::of(&network, data, &data.test);
-        Self::new(data, model, network, test)
+    /// Of a saved model, whose threshold can only be tried on the data at hand.
+    pub fn of_model(data: &Arc<Dataset>, model: ModelFile) -> Self {
+        let test = Assessment::of(&model.network, data, &data.test);
+        let positive = model.positive.or_else(|| data.positive()).filter(|_| model.network.takes_threshold());
+        let ranking = positive
+            .map(|positive| (Ranking::of(positive, &test.predictions, &data.test, &data.targets), "test"));
+        Self { ranking, is_at_rest: true, ..Self::new(data, model.settings.model, model.network, test) }
+    }
+
+    /// The test set's, or without one that of the shown samples, with the name of its set.
+    pub fn assessment(&self) -> (&'static str, &Assessment) {
+        if self.data.test.is_empty() { ("training", &self.of_shown) } else { ("test", &self.test) }
+    }
+
+    /// Ranks the validation set if there is one. A rare class needs more of a table's rows than are shown.
+    fn rank(&mut self, trainer: &Trainer) {
+        let Self { ranking: Some((ranking, set)), data, network, is_at_rest, .. } = self else { return };
+        if let Some(validation) = trainer.validation_ranking() {
+            (*ranking, *set) = (validation, "validation");
+        } else if *is_at_rest && data.schema.table().is_some() {
+            let samples = some_of(&data.train, 50 * MOST_SHOWN);
+            *ranking = Ranking::of(
+                ranking.positive,
+                &network.predictions(&*data.samples, &samples),
+                &samples,
+                &data.targets,
+            );
+        }
     }
 
     /// A quick one, of a run that is going on.
     pub fn in_passing(trainer: &Trainer) -> Self {
         let (training, state) = (trainer.training(), trainer.state());
-        let mut evaluation = Self::of_model(&training.data, state.settings.model, trainer.network());
+        let (data, network) = (&training.data, trainer.network());
+        let test = Assessment::of(&network, data, &data.test);
+        let mut evaluation = Self::new(data, state.settings.model, network, test);
+        evaluation.rank(trainer);
         if !training.validation.is_empty() {
             let Self { network, data, scores, .. } = &mut evaluation;
-            scores.train =
-                Assessment::of(network, data, &some_of(&training.train)).metrics.score().unwrap_or_default();
+            scores.train = Assessment::of(network, data, &some_of(&training.train, MOST_SHOWN))
+                .metrics
+                .score()
+                .unwrap_or_default();
             scores.validation = state.last_validation.map(|stats| score(network.loss, stats));
         }
         evaluation
@@ -79,12 +118,14 @@ impl Evaluation {
         let (training, state) = (trainer.training(), trainer.state());
         // The last point of a finished run's test curve is of these weights already.
         let test = || state.is_running().then(|| trainer.test_stats()).flatten();
-        Self {
+        let mut evaluation = Self {
             scores: Scores::of(outcome),
             is_exact: true,
             is_at_rest: true,
             held_out: outcome.validation.map(|(stats, _)| stats).or_else(test),
             ..Self::new(&training.data, state.settings.model, outcome.network.clone(), outcome.test.clone())
-        }
+        };
+        evaluation.rank(trainer);
+        evaluation
     }
 }

@@ -35,13 +35,15 @@ impl fmt::Display for Pace {
 /// How far along its schedule a run is, in seconds at the usual pace.
 fn scheduled(trainer: &Trainer) -> f64 {
     let state = trainer.state();
-    let share = state.position.elapsed(trainer.training().samples()) / state.settings.iterations as f64;
+    let elapsed = state.position.elapsed(trainer.training().samples());
+    let share = elapsed / state.settings.iterations as f64;
     if state.settings.model != ModelKind::Perceptron {
         return SECONDS * share;
     }
     // A perceptron's line moves only at its mistakes, and nobody knows how many there will be. Each
-    // gets a little less time than the one before, out of a fixed total.
-    let updates = state.updates as f64;
+    // gets a little less time than the one before, out of a fixed total. Only a few count in each
+    // iteration, or a first one with a hundred mistakes would take most of that.
+    let updates = (state.updates as f64).min(2.0 + 2.0 * elapsed);
     SECONDS * (0.35 * share + 0.8 * updates / (updates + 15.0))
 }
 

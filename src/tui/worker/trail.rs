@@ -1,7 +1,7 @@
 //! The course of the iteration under way, for runs whose iterations are too slow to wait for.
 
 use perceptui::model::LossStats;
-use perceptui::train::Trainer;
+use perceptui::train::{ModelKind, Trainer};
 
 /// The multiplications of a forward pass over the training set from which an iteration counts as slow.
 const SLOW: usize = 10_000_000_000;
@@ -25,7 +25,9 @@ impl Trail {
         }
         // The mean of the first few batches would jump about, so the first point waits longer.
         let due = self.points.last().map_or(samples / 10, |(_, pass)| pass.samples + samples / POINTS);
-        if samples * trainer.weights().network.work() >= SLOW && state.pass.samples > due {
+        // A perceptron's first iterations are paced, so that each update can be seen.
+        let is_paced = state.settings.model == ModelKind::Perceptron && state.position.iteration == 0;
+        if (is_paced || samples * trainer.weights().network.work() >= SLOW) && state.pass.samples > due {
             self.points.push((state.position.elapsed(samples), state.pass));
         }
         &self.points
