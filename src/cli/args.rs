@@ -83,6 +83,9 @@ pub enum Command {
     /// Look through a model's predictions, and fix or give labels
     #[command(after_help = "Example:\n  perceptui review model.safetensors unsorted/ --out labels.csv")]
     Review(Review),
+    /// Write a model as one ONNX file, to run without perceptui
+    #[command(after_help = "Example:\n  perceptui export model.safetensors model.onnx")]
+    Export(Export),
     /// Go on with the newest or the named run
     #[command(after_help = "Example:\n  perceptui resume photos-3 --iterations 200")]
     Resume(Resume),
@@ -202,6 +205,18 @@ pub struct Predict {
     pub probabilities: bool,
     #[command(flatten)]
     pub read: ReadFlags,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A model file, or the name of a saved run
+    pub model: PathBuf,
+    /// The file to write
+    #[arg(value_name = "FILE.onnx")]
+    pub file: PathBuf,
+    /// The pretrained network's weights, instead of downloading them
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    pub weights: Option<PathBuf>,
 }
 
 #[cfg(test)]

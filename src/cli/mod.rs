@@ -3,6 +3,7 @@
 mod args;
 mod datasets;
 mod eval;
+mod export;
 mod flags;
 mod headless;
 mod output;
@@ -76,6 +77,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Predict(args)) => predict::run(&args),
         Some(Command::Review(args)) => review::run(&args),
+        Some(Command::Export(args)) => export::run(&args),
         Some(Command::Datasets { action }) => datasets::run(action),
         Some(Command::Runs(args)) => runs::run(args),
         Some(Command::Completions { shell }) => {

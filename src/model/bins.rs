@@ -27,10 +27,15 @@ pub struct BinnedInput {
 }
 
 impl BinnedInput {
+    /// Of `z`, so that its square stays finite.
+    pub const LIMIT: f32 = 1e6;
+    /// What the clipped value tends to.
+    pub const BOUND: f32 = 6.0;
+
     #[inline(always)]
     pub fn clip(&self, value: f32) -> f32 {
-        let scaled = ((value - self.centre) * self.factor).clamp(-1e6, 1e6);
-        scaled / (1.0 + scaled * scaled / 36.0).sqrt()
+        let scaled = ((value - self.centre) * self.factor).clamp(-Self::LIMIT, Self::LIMIT);
+        scaled / (1.0 + scaled * scaled / (Self::BOUND * Self::BOUND)).sqrt()
     }
 
     /// The edge at or below a clipped value, and how far the value is toward the next.

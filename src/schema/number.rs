@@ -36,6 +36,9 @@ pub enum Reading {
 }
 
 impl NumberEncoder {
+    /// Of a scaled value. It keeps one wild cell from making a score infinite.
+    pub const LIMIT: f64 = 1e18;
+
     #[inline]
     pub fn read(&self, table: &Table, cell: Cell) -> Reading {
         match table.value(cell) {
@@ -67,10 +70,9 @@ impl NumberEncoder {
         if let Reading::Value(value) = self.read(table, cell) { Some(value) } else { None }
     }
 
-    /// The limit keeps one wild cell from making a score infinite.
     #[inline]
     pub fn scaled(&self, value: f64) -> f32 {
-        ((value - self.centre) * self.factor).clamp(-1e18, 1e18) as f32
+        ((value - self.centre) * self.factor).clamp(-Self::LIMIT, Self::LIMIT) as f32
     }
 
     pub fn unscaled(&self, input: f32) -> f64 {

@@ -1,9 +1,10 @@
-//! What outlives the process: model files, saved runs and label corrections.
+//! What outlives the process: model files, their ONNX exports, saved runs and label corrections.
 
 pub mod corrections;
 pub mod labelling;
 mod migrate;
 mod model_file;
+pub mod onnx;
 pub mod runs;
 mod tensors;
 

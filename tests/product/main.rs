@@ -7,6 +7,7 @@ mod auto;
 mod cnn;
 mod commands;
 mod downloads;
+mod export;
 mod files;
 mod heat_maps;
 mod home;

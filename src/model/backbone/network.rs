@@ -21,18 +21,28 @@ enum Layers {
     VisionTransformer(VisionTransformer),
 }
 
+/// What `read` makes of a network's tensors. It gives `None` if it misses one.
+pub fn read_layers<T>(
+    pretrained: &Pretrained,
+    from: WeightsFrom,
+    progress: &Progress,
+    read: impl FnOnce(&SafeTensors) -> Option<T>,
+) -> Result<T> {
+    let bytes = weights::read(pretrained, from, progress)?;
+    let layers = SafeTensors::deserialize(&bytes).ok().and_then(|tensors| read(&tensors));
+    layers.ok_or_else(|| Error::Failed(format!("the {} weights lack a layer", pretrained.name)))
+}
+
 impl Backbone {
     pub fn open(pretrained: &Pretrained, from: WeightsFrom, progress: &Progress) -> Result<Self> {
-        let bytes = weights::read(pretrained, from, progress)?;
-        let layers =
-            SafeTensors::deserialize(&bytes).ok().and_then(|tensors| match pretrained.architecture {
-                Architecture::MobileNet => MobileNet::read(&tensors).map(Layers::MobileNet),
-                Architecture::VisionTransformer { heads } => {
-                    VisionTransformer::read(&tensors, pretrained.side as usize, heads)
-                        .map(Layers::VisionTransformer)
-                }
-            });
-        layers.map(Self).ok_or_else(|| Error::Failed(format!("the {} weights lack a layer", pretrained.name)))
+        let read = |tensors: &SafeTensors| match pretrained.architecture {
+            Architecture::MobileNet => MobileNet::read(tensors).map(Layers::MobileNet),
+            Architecture::VisionTransformer { heads } => {
+                VisionTransformer::read(tensors, pretrained.side as usize, heads)
+                    .map(Layers::VisionTransformer)
+            }
+        };
+        read_layers(pretrained, from, progress, read).map(Self)
     }
 
     /// How many pictures are worth giving to [`Self::features`] together.

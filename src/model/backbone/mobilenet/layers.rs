@@ -4,26 +4,20 @@
 use ndarray::Array4;
 use safetensors::SafeTensors;
 
-use crate::kernel::conv::{Conv, Filter, Finish, Shape};
-use crate::model::backbone::catalogue::MOBILENET;
+use crate::kernel::conv::{Filter, Finish};
 use crate::model::backbone::tensors::{array, vector};
 
-pub const INPUT: Shape = Shape { side: MOBILENET.side as usize, channels: 3, is_sparse: false };
-pub const LAST: Shape = Shape { side: 7, channels: 960, is_sparse: true };
-/// The head takes each picture's mean as one pixel. Fetching its weights costs more than using them,
-/// so it serves several pictures at once.
-pub const POOLED: Shape = Shape { side: 3, ..LAST };
 const EPSILON: f32 = 1e-5;
 
 /// Convolutions in a row. The last may add to the block's input.
-pub struct Block {
-    pub convs: Vec<Conv>,
+pub struct Block<C> {
+    pub convs: Vec<C>,
     pub is_residual: bool,
 }
 
-/// The blocks, and the layer that follows their mean.
-pub fn read(tensors: &SafeTensors) -> Option<(Vec<Block>, Conv)> {
-    let mut reader = Reader { tensors, shape: INPUT };
+/// The blocks before the mean. `make` is given each convolution in turn, to keep in the form it needs.
+pub fn blocks<C>(tensors: &SafeTensors, make: impl FnMut(&Filter) -> C) -> Option<Vec<Block<C>>> {
+    let mut reader = Reader { tensors, make };
     let alone = |conv| Block { convs: vec![conv], is_residual: false };
     let mut blocks = vec![alone(reader.next("conv_stem", "bn1", 2, Finish::Relu)?)];
     for (stage, length) in [2, 2, 6, 6, 1].into_iter().enumerate() {
@@ -34,19 +28,22 @@ pub fn read(tensors: &SafeTensors) -> Option<(Vec<Block>, Conv)> {
             blocks.push(plain.map_or_else(|| reader.bottleneck(&name, stride), alone));
         }
     }
-    reader.shape = POOLED;
-    Some((blocks, reader.next("conv_head", "norm_head", 1, Finish::Relu)?))
+    Some(blocks)
 }
 
-struct Reader<'a> {
+/// The layer that follows the mean.
+pub fn head<C>(tensors: &SafeTensors, make: impl FnMut(&Filter) -> C) -> Option<C> {
+    Reader { tensors, make }.next("conv_head", "norm_head", 1, Finish::Relu)
+}
+
+struct Reader<'a, F> {
     tensors: &'a SafeTensors<'a>,
-    /// What the layers so far give.
-    shape: Shape,
+    make: F,
 }
 
-impl Reader<'_> {
+impl<C, F: FnMut(&Filter) -> C> Reader<'_, F> {
     /// An inverted bottleneck, whose two depthwise parts are each optional.
-    fn bottleneck(&mut self, name: &str, stride: usize) -> Block {
+    fn bottleneck(&mut self, name: &str, stride: usize) -> Block<C> {
         let is_residual = stride == 1;
         let parts = [
             ("dw_start", 1, Finish::Store),
@@ -60,7 +57,7 @@ impl Reader<'_> {
         Block { convs: parts.into_iter().filter_map(read).collect(), is_residual }
     }
 
-    fn next(&mut self, conv: &str, norm: &str, stride: usize, finish: Finish) -> Option<Conv> {
+    fn next(&mut self, conv: &str, norm: &str, stride: usize, finish: Finish) -> Option<C> {
         let mut weights: Array4<f32> = array(self.tensors, &format!("{conv}.weight"))?;
         let [gamma, beta, mean, variance] = ["weight", "bias", "running_mean", "running_var"]
             .map(|part| vector(self.tensors, &format!("{norm}.{part}")));
@@ -70,8 +67,6 @@ impl Reader<'_> {
             weights *= gain;
             bias[output] -= mean[output] * gain;
         }
-        let conv = Conv::new(&Filter { weights: weights.view(), bias, stride, finish }, self.shape);
-        self.shape = conv.output();
-        Some(conv)
+        Some((self.make)(&Filter { weights: weights.view(), bias, stride, finish }))
     }
 }

@@ -3,7 +3,7 @@
 //! The network is a chain of convolutions, each with batch norm folded in, then a mean over the
 //! picture and one more layer.
 
-mod layers;
+pub mod layers;
 
 use std::cell::RefCell;
 
@@ -11,10 +11,17 @@ use image::RgbImage;
 use ndarray::{Array1, ArrayView1};
 use safetensors::SafeTensors;
 
-use self::layers::{Block, INPUT, LAST, POOLED};
+use self::layers::Block;
+use super::catalogue::MOBILENET;
 use super::input::normalise;
 use crate::kernel;
-use crate::kernel::conv::{Conv, FeatureMap};
+use crate::kernel::conv::{Conv, FeatureMap, Shape};
+
+const INPUT: Shape = Shape { side: MOBILENET.side as usize, channels: 3, is_sparse: false };
+const LAST: Shape = Shape { side: 7, channels: 960, is_sparse: true };
+/// The head takes each picture's mean as one pixel. Fetching its weights costs more than using them,
+/// so it serves several pictures at once.
+const POOLED: Shape = Shape { side: 3, ..LAST };
 pub const BATCH: usize = POOLED.side.pow(2);
 
 thread_local! {
@@ -22,13 +29,19 @@ thread_local! {
 }
 
 pub struct MobileNet {
-    blocks: Vec<Block>,
+    blocks: Vec<Block<Conv>>,
     head: Conv,
 }
 
 impl MobileNet {
     pub fn read(tensors: &SafeTensors) -> Option<Self> {
-        layers::read(tensors).map(|(blocks, head)| Self { blocks, head })
+        let mut shape = INPUT;
+        let blocks = layers::blocks(tensors, |filter| {
+            let conv = Conv::new(filter, shape);
+            shape = conv.output();
+            conv
+        })?;
+        Some(Self { blocks, head: layers::head(tensors, |filter| Conv::new(filter, POOLED))? })
     }
 
     /// The mean over the picture of what the blocks make of it.

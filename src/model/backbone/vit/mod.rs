@@ -3,7 +3,7 @@
 //! Each patch of the picture becomes a token, after the class token. Each block then adds to the tokens
 //! twice: `x += attention(norm(x))`, and `x += mlp(norm(x))`.
 
-mod layers;
+pub mod layers;
 mod positions;
 #[cfg(test)]
 mod tests;
@@ -16,11 +16,12 @@ use safetensors::SafeTensors;
 
 use self::layers::{Block, Layers};
 use super::input::normalise;
+use crate::kernel::dense::Dense;
 use crate::kernel::transformer::{Attention, gelu};
 use crate::kernel::{self, aligned_zeros};
 
 pub struct VisionTransformer {
-    layers: Layers,
+    layers: Layers<Dense>,
     heads: usize,
     /// Kept between pictures, since fresh memory is slow to fill. There is one for each busy thread.
     idle: Mutex<Vec<Workspace>>,
@@ -39,7 +40,7 @@ struct Workspace {
 impl VisionTransformer {
     /// From timm's tensors, for pictures of `side` pixels square.
     pub fn read(tensors: &SafeTensors, side: usize, heads: usize) -> Option<Self> {
-        Some(Self { layers: Layers::read(tensors, side)?, heads, idle: Mutex::default() })
+        Some(Self { layers: Layers::read(tensors, side, Dense::new)?, heads, idle: Mutex::default() })
     }
 
     /// The class token after the last block.
@@ -80,7 +81,7 @@ impl VisionTransformer {
 }
 
 impl Workspace {
-    fn new(layers: &Layers, heads: usize) -> Self {
+    fn new(layers: &Layers<Dense>, heads: usize) -> Self {
         let (count, width) = layers.first_tokens.dim();
         let widest = layers.blocks.iter().map(|block| block.expand.outputs()).fold(3 * width, usize::max);
         Self {
@@ -93,7 +94,7 @@ impl Workspace {
     }
 
     /// Takes the first `count` tokens through the block. They attend to all.
-    fn run(&mut self, block: &Block, count: usize) {
+    fn run(&mut self, block: &Block<Dense>, count: usize) {
         let Self { tokens, narrow, wide, attention } = self;
         let width = tokens.ncols();
         block.attention_norm.apply(tokens.view(), narrow.view_mut());
