@@ -97,7 +97,7 @@ def write_mixed(path: str, random: np.random.Generator, is_new: bool) -> None:
     columns["stamp"] = (16_000_000 + 8 * late).round()
     columns["passed"] = np.where(signal > 0, "pass", "fail")
     columns["kind"] = np.array(["low", 'mid "β"', "high"])[np.digitize(signal, [-0.7, 0.7])]
-    columns["amount"] = (1_000_000 + 10 * signal).round(3)
+    columns["amount"] = (100_000 + 10 * signal).round(3)
     write_table(path, columns)
 
 
@@ -183,6 +183,7 @@ class Program:
         classes = json.loads(session.get_modelmeta().custom_metadata_map.get("classes", "[]"))
         if output.name == "scores":
             assert found.shape == (len(rows), len(classes))
+            assert len({row["predicted"] for row in rows}) > 1, "the model gives one answer"
             return float(np.mean(np.array(classes)[found.argmax(1)] != [row["predicted"] for row in rows]))
         if classes:
             expected = np.array([[float(row[f"probability_{name}"]) for name in classes] for row in rows])

@@ -1,5 +1,7 @@
 //! Building an ONNX graph as arithmetic on tensors: `(x - graph.scalar(0.5_f32)).apply("Relu")`.
 
+#![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
+
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Sub};
 

@@ -45,7 +45,7 @@ pub fn features<'g>(graph: &'g Graph, table: &TableSchema) -> Result<Tensor<'g>>
         match &column.encoder {
             Encoder::Number(encoder) => numbers.push((place, input(DataType::Float), encoder)),
             Encoder::Categories { names, shares } => {
-                categories.push((place, input(DataType::String), names, shares))
+                categories.push((place, input(DataType::String), names, shares));
             }
             Encoder::Date(_) | Encoder::Text(_) => unreachable!("they are refused above"),
         }
