@@ -43,12 +43,14 @@ MIXED = "mixed.csv --categorical grade --ignore"
 TWO = f"{MIXED} kind,amount --label passed"
 MANY = f"{MIXED} passed,amount --label kind"
 AMOUNT = f"{MIXED} passed,kind --label amount"
+# Whole inputs and whole weights, which give scores of exactly zero.
+TIES = "whole.csv --label label --model perceptron --scale none --init zeros --lr 1"
 
 # Each case's name, its arguments to `train`, and the new data.
 CASES = [
     ("perceptron, two classes", f"{TWO} --model perceptron", "new.csv"),
     ("perceptron, many classes", f"{MANY} --model perceptron", "new.csv"),
-    ("perceptron, scores of zero", "whole.csv --label label --model perceptron --scale none --lr 1", "whole.csv"),
+    ("perceptron, scores of zero", TIES, "whole.csv"),
     ("linear", f"{AMOUNT} --model linear", "new.csv"),
     ("logistic, two classes", f"{TWO} --model logistic", "new.csv"),
     ("logistic, many classes", f"{MANY} --model logistic --scale unit", "new.csv"),
@@ -118,7 +120,7 @@ def write_data() -> None:
     x, y = random.normal(size=(2, 300)).round(3)
     write_table("plane.csv", {"x": with_gaps(x, 9), "y": y, "label": np.where(x * y + x * x > 0.5, "a", "b")})
     x, y = random.integers(-2, 3, (2, 200))
-    write_table("whole.csv", {"x": x, "y": y, "label": np.where(x + y >= 0, "b", "a")})
+    write_table("whole.csv", {"x": x, "y": y, "label": random.choice(["a", "b"], 200)})
     # Pooling drops the last row and column of an odd side.
     write_pictures("grey", 13, 1, 12, random)
     write_pictures("colour", 14, 3, 12, random)
@@ -184,6 +186,7 @@ class Program:
         if output.name == "scores":
             assert found.shape == (len(rows), len(classes))
             assert len({row["predicted"] for row in rows}) > 1, "the model gives one answer"
+            assert data != "whole.csv" or (found[:, 1] == 0).any(), "no score is zero"
             return float(np.mean(np.array(classes)[found.argmax(1)] != [row["predicted"] for row in rows]))
         if classes:
             expected = np.array([[float(row[f"probability_{name}"]) for name in classes] for row in rows])
