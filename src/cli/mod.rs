@@ -4,6 +4,7 @@ mod args;
 mod datasets;
 mod eval;
 mod explain;
+mod export;
 mod flags;
 mod headless;
 mod html;
@@ -80,6 +81,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Predict(args)) => predict::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
         Some(Command::Review(args)) => review::run(&args),
+        Some(Command::Export(args)) => export::run(&args),
         Some(Command::Datasets { action }) => datasets::run(action),
         Some(Command::Runs(args)) => runs::run(args),
         Some(Command::Completions { shell }) => {
