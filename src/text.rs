@@ -45,7 +45,7 @@ pub fn unescape_formula(text: &str) -> &str {
     text.strip_prefix("'").filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(text)
 }
 
-/// One spelling for words that differ in width, accent form, spacing or a final full stop.
+/// One spelling for words that differ in width, accent form, spacing or final full stops.
 pub fn tidy(word: &str) -> String {
     let normal: Cow<str> = if word.is_ascii() { word.into() } else { word.nfkc().collect() };
     let mut tidy = String::with_capacity(normal.len());
@@ -53,7 +53,8 @@ pub fn tidy(word: &str) -> String {
         tidy.push_str(if tidy.is_empty() { "" } else { " " });
         tidy.push_str(part);
     }
-    if tidy.len() > 1 && tidy.ends_with('.') {
+    // All of them, so that tidying twice changes nothing.
+    while tidy.len() > 1 && tidy.ends_with(['.', ' ']) {
         tidy.pop();
     }
     tidy
@@ -72,11 +73,12 @@ pub fn fold(word: &str) -> String {
     word.parse().ok().filter(whole).map_or_else(|| word.to_lowercase(), |number| (number + 0.0).to_string())
 }
 
+pub const YES: [&str; 5] = ["1", "t", "true", "y", "yes"];
+pub const NO: [&str; 5] = ["0", "f", "false", "n", "no"];
+
 /// The value of a word for yes or no.
 pub fn truth(word: &str) -> Option<bool> {
-    let is_among = |words: [&str; 5]| words.iter().any(|each| each.eq_ignore_ascii_case(word));
-    let (is_yes, is_no) =
-        (is_among(["1", "t", "true", "y", "yes"]), is_among(["0", "f", "false", "n", "no"]));
+    let [is_yes, is_no] = [YES, NO].map(|words| words.iter().any(|each| each.eq_ignore_ascii_case(word)));
     (is_yes || is_no).then_some(is_yes)
 }
 
@@ -161,6 +163,7 @@ mod tests {
     #[test]
     fn spellings_of_one_label_share_a_key() {
         assert_eq!(fold(" Café  Noir."), fold("cafe\u{301} noir"));
+        assert_eq!([tidy("etc..."), tidy(&tidy("etc . ."))], ["etc", "etc"]);
         assert_eq!(["01", "1.0", "Y", "No"].map(fold), ["1", "1", "y", "no"]);
         assert_eq!(["C+", "1.10", "AA", "AaBb"].map(fold), ["c+", "1.10", "AA", "AaBb"]);
     }

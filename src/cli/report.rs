@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use perceptui::dataset::Dataset;
-use perceptui::ladder;
+
 use perceptui::model::{Network, Threshold};
 use perceptui::session::{OutFile, Summary};
 use perceptui::text::{cost, counted, exact, grouped, percent, some_of};
@@ -196,33 +196,37 @@ fn by_class(classes: &[String], share: impl Fn(usize) -> Option<f64>) -> String 
 pub fn remarks(summary: &Summary) -> Vec<String> {
     let (Summary { state, outcome, .. }, data) = (summary, &summary.training.data);
     let advice = Advice::all(state, data, outcome.train_score(), &outcome.test.metrics);
-    let lower = exact(ladder::step(state.current(Hyperparameter::Lr), false));
-    let remedy = match () {
-        () if data.overlooks_pretrained() => "",
-        () if state.settings.model == ModelKind::Perceptron => "; try more samples, or --model logistic",
-        () if state.settings.model == ModelKind::Cnn => "; try more samples, --augment or a higher --dropout",
-        () => "; try more samples, or a higher --l2",
+    let (model, l2) = (state.settings.model, exact(Advice::stronger_l2(state)));
+    let remedy = match model {
+        _ if data.overlooks_pretrained() => String::new(),
+        ModelKind::Perceptron => " Try more samples, or --model logistic.".into(),
+        ModelKind::Cnn => " Try more samples, --augment or a higher --dropout.".into(),
+        _ => format!(" Try more samples, or --l2 {l2}."),
     };
-    let word = |advice: &Advice| match advice {
+    let word = |advice: &Advice| match *advice {
         Advice::Memorised => {
-            format!("The model has only memorised: on new samples it hardly beats guessing{remedy}.")
+            format!("The model has only memorised, and hardly beats guessing on new samples.{remedy}")
         }
         Advice::Overfits => {
-            format!("The model does much better on what it has seen than on new samples{remedy}.")
+            format!("The model does much better on its training samples than on new ones.{remedy}")
         }
-        Advice::Swings => format!("The cost swings or has risen; try --lr {lower}."),
-        Advice::NoLine => "No line separates these classes; try --model mlp.".into(),
-        Advice::Stalled if state.settings.model.has_hidden_layers() => {
-            "Learning has stalled; try another --lr or a larger --hidden.".into()
+        Advice::LowerRate(rate) => {
+            format!("The rate is too high for the cost to settle. Try --lr {}.", exact(rate))
         }
-        Advice::Stalled => "Learning has stalled near guessing; try --model mlp.".into(),
-        Advice::Unfinished => "The model was still learning; try more --iterations or a higher --lr.".into(),
-        Advice::Misses(class) => {
-            format!(
-                "The model misses most of the rare class \"{}\"; --balance weights the classes.",
-                data.classes()[*class]
-            )
+        Advice::RaiseRate(rate) => format!("The rate is too low to learn much. Try --lr {}.", exact(rate)),
+        Advice::NoLine => "No line separates these classes. Try --model mlp.".into(),
+        Advice::Stalled if model.has_hidden_layers() => {
+            "Learning has stalled near guessing. Try a larger --hidden, or other inputs.".into()
         }
+        Advice::Stalled => "Learning has stalled near guessing. Try --model mlp.".into(),
+        Advice::Unfinished => {
+            format!("The model was still learning. Try --iterations {}.", 10 * state.settings.iterations)
+        }
+        Advice::Misses(class) => format!(
+            "The model misses much of the rare class \"{}\". To find more, with more false alarms, try {}.",
+            data.classes()[class],
+            if outcome.network.takes_threshold() { "--threshold 0.2" } else { "--balance" }
+        ),
     };
     let converged = state.converged_at.map(|at| {
         format!("Converged in iteration {at}, after {}.", counted(state.updates as usize, "update"))

@@ -160,8 +160,7 @@ impl Session {
         }
         let saves = self.options.saves;
         let run = self.run_mut();
-        run.trainer.set_threshold(probability);
-        run.challenger.iter_mut().for_each(|challenger| challenger.threshold = probability);
+        run.set_threshold(probability);
         run.checkpointer.is_enabled = saves;
     }
 

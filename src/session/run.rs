@@ -73,6 +73,12 @@ impl Run {
         (self.trainer.state().position, self.trainer.state().is_running())
     }
 
+    pub(super) fn set_threshold(&mut self, probability: Option<f64>) {
+        self.trainer.set_threshold(probability);
+        self.challenger.iter_mut().for_each(|challenger| challenger.threshold = probability);
+        self.outcome = None;
+    }
+
     fn known_outcome(&self) -> Option<Arc<Outcome>> {
         self.outcome.as_ref().filter(|(place, _)| *place == self.place()).map(|(_, outcome)| outcome.clone())
     }

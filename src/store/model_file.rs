@@ -54,7 +54,7 @@ impl ModelFile {
         }
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
             refuse!(
-                "{shown}: a model is a safetensors file, not ONNX; name it {}",
+                "{shown}: a model is a safetensors file, not ONNX; name it {}, then convert it with `perceptui export`",
                 path.with_extension("safetensors").display()
             );
         }

@@ -1,20 +1,29 @@
 //! What is wrong with a run, if anything. Each interface words the remedy in its own terms.
 
-use super::{ConfusionMatrix, Metrics, ModelKind, Point, State, interval};
+use super::{
+    ConfusionMatrix, Hyperparameter, Metrics, ModelKind, Overrides, Point, State, defaults, interval,
+};
 use crate::dataset::Dataset;
+use crate::ladder;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A rate is blamed for a poor fit once it is this many times the usual one, or as many times less.
+const FAR: f64 = 4.9;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Advice {
     /// The test accuracy is no better than guessing, though the training accuracy is.
     Memorised,
     Overfits,
-    Swings,
+    /// The cost swings, or the steps have overshot. This rate would do better.
+    LowerRate(f64),
+    /// The steps are too small to get anywhere. This rate would do better.
+    RaiseRate(f64),
     /// Two features, one layer, and an error that stays high.
     NoLine,
     Stalled,
-    /// The run ended while the cost was still falling and the error was high.
+    /// The run ended while the cost was still falling, and near that of guessing.
     Unfinished,
-    /// Most of this rare class is missed.
+    /// Much of this rare class is missed.
     Misses(usize),
 }
 
@@ -27,32 +36,57 @@ impl Advice {
         if state.diverged || !is_under_way {
             return Vec::new();
         }
-        let swings = state.settings.model != ModelKind::Perceptron && swings(costs);
-        let (gap, stall, missed) = match test {
-            Metrics::Classes(test) => {
-                (gap(train_score, test), stall(state, data, 1.0 - train_score), missed(state, test))
-            }
+        let (gap, missed) = match test {
+            Metrics::Classes(test) => (gap(train_score, test), missed(state, test)),
             Metrics::Values(test) => {
                 let is_wide =
                     test.samples >= 30 && test.rmse() > Some(2.0 * train_score) && test.r2() < Some(0.9);
-                (
-                    is_wide.then(|| if test.r2() < Some(0.05) { Self::Memorised } else { Self::Overfits }),
-                    None,
-                    None,
-                )
+                (is_wide.then(|| if test.r2() < Some(0.05) { Self::Memorised } else { Self::Overfits }), None)
             }
         };
+        let left = share_left(state, data, train_score);
+        let fit = rate(state, data, left).or_else(|| stall(state, data, left));
         // Validation has already chosen the iteration, so more or fewer of them would not help.
-        let is_open = |advice: &Self| state.best.is_none() || *advice == Self::Memorised;
-        [
-            gap.filter(is_open),
-            swings.then_some(Self::Swings),
-            stall.filter(|advice| !swings && is_open(advice)),
-            missed,
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+        let is_open = |advice: &Self| {
+            state.best.is_none()
+                || matches!(advice, Self::Memorised | Self::LowerRate(_) | Self::RaiseRate(_))
+        };
+        let (gap, fit) = (gap.filter(is_open), fit.filter(is_open));
+        [gap, fit, missed.filter(|_| fit.is_none())].into_iter().flatten().collect()
+    }
+
+    /// An L2 that is enough higher than the run's to make a difference.
+    pub fn stronger_l2(state: &State) -> f64 {
+        ladder::round_down(10.0 * state.current(Hyperparameter::L2)).max(0.01)
+    }
+}
+
+/// How much of what guessing gets wrong is still wrong on the training set: 1 if nothing is learnt. It
+/// goes by the cost where that has a meaning, since a model may rank a rare class well and never predict it.
+fn share_left(state: &State, data: &Dataset, train_score: f64) -> f64 {
+    let cost = state.last_pass.map_or(0.0, |pass| pass.mean_cost());
+    let counts = data.targets.class_counts(&data.train);
+    let shares =
+        counts.iter().filter(|&&count| count > 0).map(|&count| count as f64 / data.train.len() as f64);
+    match state.settings.model {
+        _ if data.is_regression() => cost,
+        ModelKind::Perceptron => (1.0 - train_score) / (1.0 - shares.fold(0.0, f64::max)),
+        _ if state.settings.balance => cost / (shares.count() as f64).ln(),
+        _ => cost / shares.map(|share| -share * share.ln()).sum::<f64>(),
+    }
+}
+
+fn rate(state: &State, data: &Dataset, left: f64) -> Option<Advice> {
+    let swings = swings(state.history.train.cost.points());
+    // A perceptron's rate only scales its weights.
+    if state.settings.model == ModelKind::Perceptron || (left < 0.75 && !swings) {
+        return None;
+    }
+    let usual = defaults::fill(&Overrides { rate: None, ..(&state.settings).into() }, data).rate;
+    match state.current(Hyperparameter::Lr) {
+        now if now > FAR * usual => Some(Advice::LowerRate(usual)),
+        now if now < usual / FAR && left >= 0.75 => Some(Advice::RaiseRate(usual)),
+        now => swings.then(|| Advice::LowerRate(ladder::round_down(now / 5.0))),
     }
 }
 
@@ -74,26 +108,22 @@ fn swings(costs: &[Point]) -> bool {
     last.value > 1.05 * first.value + 0.01 || (jumps >= 2 && 5 * jumps >= recent.len())
 }
 
-fn stall(state: &State, data: &Dataset, error: f64) -> Option<Advice> {
-    let commonest = data.targets.class_counts(&data.train).into_iter().max()?;
-    let guessing = 1.0 - commonest as f64 / data.train.len() as f64;
+fn stall(state: &State, data: &Dataset, left: f64) -> Option<Advice> {
     let [earlier, .., now] = last_quarter(state.history.train.cost.points()) else { return None };
-    let is_flat = state.settings.model == ModelKind::Perceptron || now.value > 0.998 * earlier.value;
-    let is_line = !state.settings.model.has_hidden_layers() && data.features() == 2;
+    let is_perceptron = state.settings.model == ModelKind::Perceptron;
+    let is_flat = is_perceptron || now.value > 0.998 * earlier.value;
+    let is_line = !state.settings.model.has_hidden_layers() && data.features() == 2 && !data.is_regression();
     match is_flat {
-        true if is_line && error > 0.5 * guessing => Some(Advice::NoLine),
-        _ if error < 0.75 * guessing || state.settings.balance => None,
+        true if is_line && left > if is_perceptron { 0.5 } else { 0.85 } => Some(Advice::NoLine),
+        // A perceptron's error says little of a rare class, which it may learn and still do worse than guessing.
+        _ if left < 0.9 || (is_perceptron && state.settings.balance) => None,
         true => Some(Advice::Stalled),
         false => state.is_finished().then_some(Advice::Unfinished),
     }
 }
 
 fn missed(state: &State, test: &ConfusionMatrix) -> Option<Advice> {
-    let largest = test.support(test.baseline()?.0);
-    let is_missed = |&class: &usize| {
-        (3..=largest / 3).contains(&test.support(class))
-            && test.recall(class).is_some_and(|recall| recall < 0.5)
-    };
-    let worst = (0..test.0.nrows()).filter(is_missed).max_by_key(|&class| test.support(class));
-    worst.filter(|_| state.is_finished() && !state.settings.balance).map(Advice::Misses)
+    let is_open = state.is_finished() && !state.settings.balance && state.settings.threshold.is_none();
+    let missed = test.rare_classes().filter(|&class| is_open && test.recall(class) < Some(0.6));
+    missed.max_by_key(|&class| test.support(class)).map(Advice::Misses)
 }

@@ -60,9 +60,9 @@ pub fn worst(subject: &Subject, importance: Option<&Importance>) -> Markup {
                 @let file = printable(&data.samples.name(sample)).into_owned();
                 img.pixels[!data.has_files()] src=[url] alt=(file);
                 figcaption {
-                    span.wrong { "predicted " (name(prediction.label)) " " (detail(prediction, truth)) }
+                    span.wrong { "predicted " (name(prediction.label)) }
                     span { "true " (name(truth)) }
-                    small { (file) }
+                    small { (detail(prediction, truth)) " · " (file) }
                 }
             } } }
         }

@@ -65,12 +65,13 @@ fn svg(size: (u32, u32), draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> R
 
 pub fn plot([x, y]: [Axis; 2], all: &[Series]) -> Result<Markup> {
     let drawing = svg(SIZE, |area| {
-        let longest = [y.range.start, y.range.end].map(|end| (y.format)(end).len()).into_iter().max();
+        let [across, up] = [&x, &y]
+            .map(|axis| (axis.format)(axis.range.start).len().max((axis.format)(axis.range.end).len()));
         let mut chart = ChartBuilder::on(area)
             .margin(10)
             .margin_right(24)
             .x_label_area_size(52)
-            .y_label_area_size(40 + 9 * longest.unwrap_or(0).max(4) as u32)
+            .y_label_area_size(40 + 9 * up.max(4) as u32)
             .build_cartesian_2d(x.range, y.range)?;
         chart
             .configure_mesh()
@@ -78,7 +79,7 @@ pub fn plot([x, y]: [Axis; 2], all: &[Series]) -> Result<Markup> {
             .bold_line_style(GRID)
             .axis_style(GREY)
             .label_style(font())
-            .x_labels(7)
+            .x_labels((40 / (across + 1)).clamp(3, 7))
             .y_labels(7)
             .x_label_formatter(&|&value| (x.format)(value))
             .y_label_formatter(&|&value| (y.format)(value))

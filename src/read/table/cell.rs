@@ -93,8 +93,9 @@ impl CellValue {
     }
 }
 
-const MISSING: [&str; 7] = ["", "?", "na", "n/a", "nan", "null", "<na>"];
-const SPREADSHEET_ERRORS: [&str; 7] = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"];
+pub const MISSING: [&str; 7] = ["", "?", "na", "n/a", "nan", "null", "<na>"];
+pub const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"];
 const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unknown"];
 
 /// The number that `text` starts with and its length, if it needs nothing but parsing. Codes with

@@ -18,7 +18,7 @@ mod setup;
 mod storage;
 mod template;
 
-pub use cell::{Cell, CellValue, Decimal, is_same_unit, with_unit};
+pub use cell::{Cell, CellValue, Decimal, MISSING, SPREADSHEET_ERRORS, is_same_unit, with_unit};
 pub use decimal::NumberFormat;
 pub use dialect::{DateOrder, Dialect};
 pub use header::Header;

@@ -11,11 +11,12 @@ use super::proto::{ModelProto, OperatorSetIdProto, StringStringEntryProto};
 use super::{network, pictures, table};
 use crate::error::{Result, refuse};
 use crate::files;
+use crate::model::Threshold;
 use crate::model::backbone::WeightsFrom;
 use crate::progress::Progress;
 use crate::schema::{Preprocessing, Target};
 use crate::store::model_file::ModelFile;
-use crate::text::megabytes;
+use crate::text::{exact, megabytes};
 
 /// Protobuf's limit on a message.
 const MOST_BYTES: u64 = i32::MAX as u64;
@@ -64,6 +65,10 @@ fn metadata(model: &ModelFile) -> Vec<(&'static str, String)> {
     let mut metadata = Vec::new();
     if let Target::Classes(classes) = &model.schema.target {
         metadata.push(("classes", serde_json::json!(classes).to_string()));
+    }
+    if let Some(Threshold { positive, probability }) = model.network.threshold {
+        metadata.push(("positive", model.schema.classes()[positive as usize].clone()));
+        metadata.push(("threshold", exact(probability)));
     }
     if let Some(format) = model.schema.picture_format() {
         metadata.push(("resample", format.resample.to_string()));

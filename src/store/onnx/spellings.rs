@@ -9,15 +9,11 @@ use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::read::table::CellValue;
+use crate::read::table::{CellValue, MISSING, SPREADSHEET_ERRORS};
 use crate::schema::Vocabulary;
-use crate::text::{exact, fold};
+use crate::text::{NO, YES, exact, fold};
 
 const SPACE: &str = r"[\s\pZ]";
-
-/// Words that may stand for a category of another name: those for yes, for no and for a missing cell.
-const SYNONYMS: &str = "1 t true y yes 0 f false n no \
-                        ? na n/a nan null <na> #n/a #div/0! #value! #ref! #name? #num! #null!";
 
 /// The characters beyond ASCII that fold to each text, such as `²` for `2`.
 static VARIANTS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
@@ -49,7 +45,8 @@ pub fn patterns(names: &[String]) -> Vec<String> {
     let mut spellings: Vec<_> = names.iter().zip(&keys).zip(&numbers).map(spell).collect();
 
     let known = Vocabulary::new(names);
-    for synonym in SYNONYMS.split(' ') {
+    // These words may stand for a category of another name.
+    for synonym in [&YES[..], &NO, &MISSING[1..], &SPREADSHEET_ERRORS].concat() {
         let value = CellValue::of(synonym, None);
         let missing = || known.find("", None).filter(|_| value == CellValue::Missing);
         if let Some(place) = known.find(synonym, value.number()).or_else(missing) {
@@ -73,8 +70,8 @@ fn word(key: &str) -> String {
     let keeps_case = fold(&key.to_ascii_uppercase()) != fold(&key.to_ascii_lowercase());
     match key {
         "" => String::new(),
-        _ if keeps_case => format!(r"{}\.?", literal(key)),
-        _ => format!(r"(?i:{})\.?", key.graphemes(true).map(letter).collect::<String>()),
+        _ if keeps_case => format!(r"{}[. ]*", literal(key)),
+        _ => format!(r"(?i:{})[. ]*", key.graphemes(true).map(letter).collect::<String>()),
     }
 }
 

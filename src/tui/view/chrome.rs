@@ -32,11 +32,22 @@ pub fn header(app: &App, area: Rect, buffer: &mut Buffer) {
     let theme = app.screen.theme;
     let parts = app.experiment().map_or(Vec::new(), |experiment| summary(app, experiment));
     let wanted = parts.iter().map(|part| part.width().min(24) + 3).sum::<usize>();
-    let is_tight = wanted + 2 + app.views().iter().map(|view| view.to_string().len() + 4).sum::<usize>()
-        > usize::from(area.width);
+    // The other views' names go, from the last, until the summary has room.
+    let named_width = |count: usize| {
+        let views = app.views().iter().enumerate();
+        views
+            .map(
+                |(place, &view)| {
+                    if place < count || view == app.view { view.to_string().len() + 4 } else { 3 }
+                },
+            )
+            .sum::<usize>()
+    };
+    let named =
+        (0..=app.views().len()).rfind(|&count| named_width(count) + wanted <= area.width.into()).unwrap_or(0);
     let tab = |(&view, number): (&View, usize)| match view == app.view {
         true => Span::styled(format!(" {number} {view} "), theme.selected()),
-        false if is_tight => Span::styled(format!(" {number} "), theme.muted()),
+        false if number > named => Span::styled(format!(" {number} "), theme.muted()),
         false => Span::styled(format!(" {number} {view} "), theme.muted()),
     };
     let tabs: Line = app.views().iter().zip(1..).map(tab).collect();

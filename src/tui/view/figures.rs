@@ -30,7 +30,7 @@ fn recipe(settings: &Settings, l2: f64) -> String {
 
 /// What the model predicts, as the title of the figures.
 pub fn title(data: &Dataset, width: usize) -> String {
-    let subject = match (data.label_name(), data.schema.classes()) {
+    let subject = match (data.label_name().filter(|_| !data.spec.is_generated()), data.schema.classes()) {
         (Some(label), _) => vec![label.to_owned()],
         (_, [one, other]) => vec![format!("{one} or {other}"), "2 classes".into()],
         (_, classes) => vec![counted(classes.len(), "class")],

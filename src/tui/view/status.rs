@@ -73,16 +73,26 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
             "Overfitting: try augmentation or more dropout (press o for settings).".into()
         }
         Advice::Memorised | Advice::Overfits => "Overfitting: try a higher L2 (press o for settings).".into(),
-        Advice::Swings => "The cost swings: try a lower rate (press -).".into(),
+        Advice::LowerRate(rate) => {
+            format!("The rate is too high for the cost to settle: try {} (press -).", exact(rate))
+        }
+        Advice::RaiseRate(rate) => {
+            format!("The rate is too low to learn much: try {} (press +).", exact(rate))
+        }
         Advice::NoLine => format!("No line separates these classes: try a hidden layer ({to_mlp})."),
         Advice::Stalled if model.has_hidden_layers() => {
-            "Learning has stalled: sweep the rate (press S) or add hidden units (press o).".into()
+            "Learning has stalled: add hidden units (press o for settings).".into()
         }
         Advice::Stalled => format!("Learning has stalled: try a hidden layer ({to_mlp})."),
-        Advice::Unfinished => "It was still learning: carry on (press ]) or raise the rate (press +).".into(),
+        Advice::Unfinished => "The model was still learning: carry on (press ]).".into(),
         Advice::Misses(class) => format!(
-            "It misses most of the rare class {}: balance the classes (press o).",
-            data.classes()[class]
+            "Much of the rare class {} is missed: {}.",
+            clip(&data.classes()[class], 12),
+            if experiment.evaluation.ranking.is_some() {
+                "lower the threshold (press 5)"
+            } else {
+                "balance the classes (press o)"
+            }
         ),
     }
 }

@@ -52,16 +52,21 @@ pub fn pad(text: &str, width: usize) -> String {
     text + &gap
 }
 
-/// A bar of at most `width` cells that grows to the right, in eighths of a cell.
+/// Cells that leave a gap to the bar above, and one for the last half cell.
+fn halves(share: f64, width: usize, half: &str) -> [String; 2] {
+    let halves = (share.clamp(0.0, 1.0) * 2.0 * width as f64).round() as usize;
+    ["▆".repeat(halves / 2), half.repeat(halves % 2)]
+}
+
+/// A bar of at most `width` cells that grows to the right.
 pub fn bar(share: f64, width: usize) -> String {
-    let eighths = (share.clamp(0.0, 1.0) * 8.0 * width as f64).round() as usize;
-    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+    halves(share, width, "▖").concat()
 }
 
 /// Bars of at most `arm` cells on either side of a line: to the left of it for a negative share.
 pub fn signed_bar(share: f64, arm: usize, theme: Theme) -> [Span<'static>; 3] {
-    let halves = ((-share).clamp(0.0, 1.0) * 2.0 * arm as f64).round() as usize;
-    let left = "▐".repeat(halves % 2) + &"█".repeat(halves / 2);
+    let [whole, half] = halves(-share, arm, "▗");
+    let left = half + &whole;
     [
         Span::styled(format!("{left:>arm$}"), theme.class(0)),
         Span::styled("│", theme.faint()),
