@@ -30,6 +30,7 @@ pub mod download;
 pub mod error;
 #[doc(hidden)]
 pub mod files;
+mod hub;
 #[doc(hidden)]
 pub mod kernel;
 #[doc(hidden)]

@@ -7,7 +7,7 @@ use strum::{Display, EnumString, VariantArray};
 
 use super::cats_dogs;
 use super::idx::{IdxFile, IdxSet};
-use crate::download::{self, Download};
+use crate::download::{self, Check, Download};
 use crate::error::Result;
 use crate::files;
 use crate::progress::Progress;
@@ -126,7 +126,8 @@ impl Builtin {
         let folder = self.folder()?;
         for (name, hash) in IDX_FILES.into_iter().zip(published.hashes) {
             let urls = download::urls(&published.mirrors, &self.to_string(), name);
-            Download { urls, path: folder.join(name), sha256: Some(hash) }.ensure(progress)?;
+            Download { urls, path: folder.join(name), check: Check::Sha256(hash), token: None }
+                .ensure(progress)?;
         }
         Ok(Some(folder))
     }

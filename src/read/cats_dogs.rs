@@ -1,13 +1,14 @@
 //! The 800 photos of `cats-dogs`, out of a zip file that holds more.
 
 use std::fs::{self, File};
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::download::{Download, hexadecimal, urls};
+use crate::download::{Check, Download, hexadecimal, urls};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::progress::Progress;
 
 pub const FOLDER: &str = "photos";
@@ -27,7 +28,11 @@ pub fn fetch(cache: &Path, progress: &Progress) -> Result<PathBuf> {
         return Ok(folder);
     }
     let urls = urls(&MIRRORS, "cats-dogs", ARCHIVE);
-    Download { urls, path: archive.clone(), sha256: None }.ensure(progress)?;
+    let holds_the_photos = |archive: &Path| {
+        read_photos(archive, SHA256, |_, _| Ok(())).map_err(|cause| format!("cannot unpack it: {cause}"))
+    };
+    Download { urls, path: archive.clone(), check: Check::Contents(&holds_the_photos), token: None }
+        .ensure(progress)?;
     let draft = tempfile::tempdir_in(cache).map_err(|cause| Error::unwritable(cache, cause))?;
     let unpacked = unpack(&archive, draft.path(), SHA256);
     // Whole or damaged, the zip file is of no further use.
@@ -41,6 +46,19 @@ pub fn fetch(cache: &Path, progress: &Progress) -> Result<PathBuf> {
 }
 
 fn unpack(archive: &Path, folder: &Path, sha256: &str) -> Result<(), Box<dyn std::error::Error>> {
+    read_photos(archive, sha256, |place, photo| {
+        let path = folder.join(place);
+        fs::create_dir_all(files::folder_of(&path))?;
+        fs::write(path, photo)
+    })
+}
+
+/// Gives `take` each photo with its place in the data set, and then checks their hash.
+fn read_photos(
+    archive: &Path,
+    sha256: &str,
+    take: impl Fn(&str, &[u8]) -> io::Result<()>,
+) -> Result<(), Box<dyn std::error::Error>> {
     let mut archive = zip::ZipArchive::new(BufReader::new(File::open(archive)?))?;
     let mut hasher = Sha256::new();
     for class in ["cat", "dog"] {
@@ -50,9 +68,8 @@ fn unpack(archive: &Path, folder: &Path, sha256: &str) -> Result<(), Box<dyn std
             let entry = archive.by_name(&format!("cats_and_dogs_filtered/train/{class}s/{name}"))?;
             entry.take(10_000_000).read_to_end(&mut photo)?;
             hasher.update(&photo);
-            let place = folder.join(if number < FOR_TRAINING { "train" } else { "test" }).join(class);
-            fs::create_dir_all(&place)?;
-            fs::write(place.join(name), photo)?;
+            let part = if number < FOR_TRAINING { "train" } else { "test" };
+            take(&format!("{part}/{class}/{name}"), &photo)?;
         }
     }
     if hexadecimal(hasher) == sha256 {

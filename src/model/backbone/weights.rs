@@ -1,14 +1,15 @@
 //! Where the pretrained weights come from: a file, or the Hugging Face hub and its usual cache.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::time::Duration;
-use std::{env, fs};
 
 use super::catalogue::Pretrained;
-use crate::download::{self, Download, sha256};
+use crate::download::{self, sha256};
 use crate::error::{Remedy, refuse};
+use crate::hub::{self, HubFile};
 use crate::progress::Progress;
-use crate::{Error, Result, files};
+use crate::{Error, Result};
 
 const FILE: &str = "model.safetensors";
 
@@ -27,31 +28,10 @@ impl<'a> From<Option<&'a Path>> for WeightsFrom<'a> {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-fn url(Pretrained { repository, revision, .. }: &Pretrained) -> String {
-    let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-    format!("{}/{repository}/resolve/{revision}/{FILE}", endpoint.trim_end_matches('/'))
-}
-
-fn cached_path(pretrained: &Pretrained) -> Result<PathBuf> {
-    let hub =
-        match (variable("HF_HUB_CACHE").or_else(|| variable("HUGGINGFACE_HUB_CACHE")), variable("HF_HOME")) {
-            (Some(cache), _) => cache.into(),
-            (None, Some(home)) => Path::new(&home).join("hub"),
-            (None, None) => files::user_cache()?.join("huggingface/hub"),
-        };
-    Ok(hub
-        .join(format!("models--{}", pretrained.repository.replace('/', "--")))
-        .join("snapshots")
-        .join(pretrained.revision)
-        .join(FILE))
-}
-
 pub fn read(pretrained: &Pretrained, from: WeightsFrom, progress: &Progress) -> Result<Vec<u8>> {
-    let (name, url) = (pretrained.name, url(pretrained));
+    let &Pretrained { name, repository, revision, .. } = pretrained;
+    let file = HubFile { repository, revision, name: FILE, sha256: pretrained.sha256 };
+    let url = file.url();
     let read = |path: &Path| fs::read(path).map_err(|cause| Error::unreadable(path, cause));
     let patience = match from {
         WeightsFrom::File(path) => {
@@ -67,17 +47,15 @@ pub fn read(pretrained: &Pretrained, from: WeightsFrom, progress: &Progress) -> 
         WeightsFrom::Hub => download::PATIENCE,
         WeightsFrom::HubIfReachable => Duration::from_secs(3),
     };
-    let path = cached_path(pretrained)?;
+    let path = file.cached_path()?;
     if let Some(bytes) = read(&path).ok().filter(|bytes| sha256(bytes) == pretrained.sha256) {
         return Ok(bytes);
     }
-    let is_true = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
-    if variable("HF_HUB_OFFLINE").is_some_and(is_true) {
-        refuse!(Remedy::NameWeights(url) => "HF_HUB_OFFLINE is set and the {name} weights are not in the cache");
+    if let Some(variable) = hub::offline_variable() {
+        refuse!(Remedy::NameWeights(url) => "{variable} is set and the {name} weights are not in the cache");
     }
     // Whatever lies there is damaged.
     let _ = fs::remove_file(&path);
-    let download = Download { urls: vec![url], path: path.clone(), sha256: Some(pretrained.sha256) };
-    download.ensure_as(&format!("the {name} weights"), patience, progress)?;
+    file.download(&format!("the {name} weights"), patience, progress)?;
     read(&path)
 }
