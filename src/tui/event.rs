@@ -5,6 +5,26 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
 
+use crossterm::event::KeyEvent;
+
+/// What the user has typed or pasted.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Typed {
+    Key(KeyEvent),
+    Edit(Edit),
+}
+
+/// Input that only a line of text takes. It is never a command.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// On one line, with no control characters.
+    Paste(String),
+    WordBack,
+    WordForward,
+    DeleteWordBack,
+    DeleteWordForward,
+}
+
 pub enum Event {
     /// Bytes from the terminal: keys, and replies to queries.
     Input(Vec<u8>),

@@ -1,40 +1,103 @@
 //! Downloads, from a server of the test's own on the loopback address.
 
+#[path = "terminals.rs"]
+mod terminals;
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
 
-use perceptui::download::{Download, sha256};
+use perceptui::download::{Check, Download, sha256};
 use perceptui::progress::Progress;
 
 use crate::home::{Home, Ran, large_photo};
 
 const BODY: &str = "the whole of the file";
 
-/// Answers by the first word of the path: `good`, `cut`, `wrong`, or anything else with a 404.
-fn serve() -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let request: Vec<String> = BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let (status, body) = match request[0].split(['/', ' ']).nth(2) {
-                Some("good") => ("200 OK", BODY.to_owned()),
-                Some("cut") => ("200 OK", BODY[..5].to_owned()),
-                Some("wrong") => ("200 OK", BODY.to_uppercase()),
-                _ => ("404 Not Found", BODY.to_owned()),
-            };
-            let _ = write!(
-                stream,
-                "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
-                BODY.len()
-            );
+struct Server {
+    address: String,
+    /// The head of each request, in lower case.
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Server {
+    fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://{}", listener.local_addr().unwrap());
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let log = requests.clone();
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+                let (head, mut log) = (head.join("\n").to_lowercase(), log.lock().unwrap());
+                let _ = stream.write_all(answer(&head, log.len()).as_bytes());
+                log.push(head);
+            }
+        });
+        Self { address, requests }
+    }
+
+    /// The value of this header in each request so far, or nothing where it was not sent.
+    fn saw(&self, header: &str) -> Vec<String> {
+        let value = |head: &String| {
+            head.lines().find_map(|line| line.strip_prefix(header)).unwrap_or_default().trim().to_owned()
+        };
+        self.requests.lock().unwrap().iter().map(value).collect()
+    }
+
+    /// Downloads from these paths as mirrors, and expects the right file and no draft.
+    #[track_caller]
+    fn gives_the_file(self, paths: &[&str], token: Option<&str>) -> Self {
+        let (home, hash) = (Home::new(), sha256(BODY.as_bytes()));
+        let urls = paths.iter().map(|path| format!("{}/{path}", self.address)).collect();
+        Download {
+            urls,
+            path: home.path("cache/file"),
+            check: Check::Sha256(&hash),
+            token: token.map(Into::into),
         }
-    });
-    address
+        .ensure(&Progress::default())
+        .unwrap();
+        assert_eq!((home.read("cache/file"), files_in(&home)), (BODY.into(), 1));
+        self
+    }
+}
+
+/// The first word of the path says how the server behaves. `earlier` requests came before this one.
+fn answer(head: &str, earlier: usize) -> String {
+    let response = |status: &str, body: &str, sent: usize| {
+        let (length, body) = (body.len(), &body[..sent.min(body.len())]);
+        format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}")
+    };
+    let whole = |status: &str, body: &str| response(status, body, usize::MAX);
+    let from =
+        head.split_once("range: bytes=").map(|(_, rest)| rest.split('-').next().unwrap().parse().unwrap());
+    let partial = |from: usize, sent| {
+        let range = format!("bytes {from}-{}/{}", BODY.len() - 1, BODY.len());
+        response(&format!("206 Partial Content\r\nContent-Range: {range}"), &BODY[from..], sent)
+    };
+    let path: Vec<&str> = head.split(' ').nth(1).unwrap_or_default().split('/').skip(1).collect();
+    match (&path[..], from) {
+        (["cut", ..], _) => response("200 OK", BODY, 4),
+        (["pieces" | "no-ranges" | "wrong-range"], _) if earlier == 0 => response("200 OK", BODY, 4),
+        (["pieces"], Some(from)) => partial(from, 4),
+        (["wrong-range"], Some(from)) => partial(from + 1, usize::MAX),
+        (["busy"], _) if earlier == 0 => whole("429 Too Many Requests\r\nRetry-After: 1", ""),
+        (["busy"], _) if earlier == 1 => String::new(),
+        (["closed", ..], _) => whole("429 Too Many Requests\r\nRetry-After: 3600", ""),
+        (["expired"], _) if head.contains("authorization") => whole("401 Unauthorized", ""),
+        (["moved", host], _) => whole(&format!("302 Found\r\nLocation: http://{host}/good"), ""),
+        (["good" | "busy" | "expired" | "no-ranges" | "wrong-range", ..], _) => whole("200 OK", BODY),
+        (["wrong", ..], _) => whole("200 OK", &BODY.to_uppercase()),
+        (["page", ..], _) => whole("200 OK", "\n<!DOCTYPE html><title>Sign in</title>"),
+        _ => whole("404 Not Found", BODY),
+    }
+}
+
+fn serve() -> String {
+    Server::start().address
 }
 
 /// The program, with `server` as its hub.
@@ -54,12 +117,54 @@ fn files_in(home: &Home) -> usize {
 
 #[test]
 fn mirrors_are_tried_in_order_until_one_is_whole() {
+    let server = Server::start().gives_the_file(&["missing", "closed", "page", "wrong", "good"], None);
+    assert_eq!(server.saw("get").len(), 5, "none of them is worth asking twice");
+    Server::start().gives_the_file(&["cut", "good"], None);
+}
+
+#[test]
+fn a_cut_download_goes_on_from_where_it_was() {
+    let ranges = Server::start().gives_the_file(&["pieces"], None).saw("range: bytes=");
+    assert_eq!(ranges, ["", "4-", "8-", "12-", "16-", "20-"]);
+}
+
+#[test]
+fn a_server_that_cannot_resume_is_asked_for_everything() {
+    assert_eq!(Server::start().gives_the_file(&["no-ranges"], None).saw("range: bytes="), ["", "4-"]);
+    assert_eq!(Server::start().gives_the_file(&["wrong-range"], None).saw("range: bytes="), ["", "4-", ""]);
+}
+
+#[test]
+fn a_server_that_is_busy_or_hangs_up_is_asked_again() {
+    assert_eq!(Server::start().gives_the_file(&["busy"], None).saw("get").len(), 3);
+}
+
+#[test]
+fn a_file_with_no_hash_is_checked_before_the_next_mirror_is_given_up() {
     let (home, server) = (Home::new(), serve());
-    let urls = ["missing", "cut", "wrong", "good"].map(|path| format!("{server}/{path}")).to_vec();
-    Download { urls, path: home.path("cache/file"), sha256: Some(&sha256(BODY.as_bytes())) }
+    let check =
+        |path: &Path| (std::fs::read(path).unwrap() == BODY.as_bytes()).then_some(()).ok_or("no".into());
+    let urls = ["page", "wrong", "good"].map(|path| format!("{server}/{path}")).to_vec();
+    Download { urls, path: home.path("file"), check: Check::Contents(&check), token: None }
         .ensure(&Progress::default())
         .unwrap();
-    assert_eq!((home.read("cache/file"), files_in(&home)), (BODY.into(), 1));
+    assert_eq!(home.text("file"), BODY);
+}
+
+#[test]
+fn a_token_reaches_no_mirror_and_follows_no_redirect() {
+    let tokens =
+        |paths: &[&str]| Server::start().gives_the_file(paths, Some("made-up")).saw("authorization:");
+    assert_eq!(tokens(&["missing", "good"]), ["bearer made-up", ""]);
+    assert_eq!(tokens(&["expired"]), ["bearer made-up", ""]);
+    let other = Server::start();
+    assert_eq!(tokens(&[&other.address.replace("http:/", "moved")]), ["bearer made-up"]);
+    assert_eq!(other.saw("authorization:"), [""]);
+
+    let (home, mirror) = (Home::new(), Server::start());
+    home.photos("p/CLASS/N.png", 2);
+    Ran::of(online(&home, "train p --features mobilenet", &mirror.address).env("HF_TOKEN", "made-up"));
+    assert_eq!(mirror.saw("authorization:"), [""]);
 }
 
 #[test]
@@ -69,6 +174,8 @@ fn a_failed_download_says_what_to_fetch_and_leaves_nothing() {
         ("mnist", "missing", "404"),
         ("fashion-mnist", "wrong", "damaged"),
         ("mnist", "cut", ".cache/perceptui/mnist/train-images"),
+        ("mnist", "closed", "429 Too Many Requests"),
+        ("cats-dogs", "page", "a web page came"),
         ("cats-dogs", "good", "cannot unpack"),
     ] {
         let ran = Ran::of(
@@ -94,7 +201,12 @@ fn the_pretrained_weights_follow_the_hubs_variables_and_are_checked() {
         Some(1)
     );
     with("HF_HOME", "elsewhere").says(&["404", "elsewhere/hub/models--timm"]);
+    for (variable, value) in [("HF_HOME", "~/hf"), ("HF_HOME", "$HOME/hf"), ("HF_HUB_CACHE", "~/hf/hub")] {
+        with(variable, value).says(&[&format!("as {}", home.path("hf/hub/models--timm").display())]);
+    }
+    assert!(!home.path("~").exists());
     with("HF_HUB_OFFLINE", "1").says(&["--weights"]);
+    with("TRANSFORMERS_OFFLINE", "yes").says(&["TRANSFORMERS_OFFLINE is set", "--weights"]);
     home.refuses("train p --features mobilenet --weights weights", &["not the MobileNet weights"]);
     home.refuses("train p --features dinov2 --weights weights", &["not the DINOv2 weights"]);
     home.refuses("train p --features dinov2 --size 64", &["140×140"]);

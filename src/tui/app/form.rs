@@ -11,6 +11,7 @@ use perceptui::train::{ModelKind, Overrides, Settings};
 
 use super::Line;
 use crate::settings::{self, SETTINGS, Setting, Values, names};
+use crate::tui::event::Edit;
 
 pub struct Field {
     /// The flag that sets the same thing.
@@ -169,6 +170,14 @@ impl Form {
         }
         self.refill();
         None
+    }
+
+    pub(super) fn apply(&mut self, edit: &Edit) {
+        if let Some(field) = self.fields.iter_mut().filter(|field| field.is_visible).nth(self.selected) {
+            field.is_touched |= field.line.apply(edit);
+        }
+        self.error = None;
+        self.refill();
     }
 
     fn refuse(&mut self, (flag, error): Refusal) {

@@ -13,6 +13,7 @@ use strum::VariantArray;
 
 use super::{Entry, Line, Projection};
 use crate::tui::RunRequest;
+use crate::tui::event::Edit;
 use crate::wording;
 
 const MOST_COMPLETIONS: usize = 500;
@@ -219,6 +220,13 @@ impl Prompt {
             }
             _ if self.line.edit(key) => self.search(),
             _ => {}
+        }
+    }
+
+    pub(super) fn apply(&mut self, edit: &Edit) {
+        self.error = None;
+        if self.line.apply(edit) {
+            self.search();
         }
     }
 

@@ -54,12 +54,15 @@ impl Print {
         (self.pixels.0 * self.pixels.1) as usize * if self.placement.images == Images::Kitty { 5 } else { 2 }
     }
 
+    pub fn sized(&self) -> RgbImage {
+        let picture = &self.placement.picture;
+        let is_enlarged_much = self.pixels.0 >= 2 * picture.width();
+        resize(picture, self.pixels, if is_enlarged_much { Resample::Nearest } else { Resample::Smooth })
+    }
+
     /// A picture that cannot be printed leaves its cells blank.
     pub fn print(&self) {
-        let Placement { area, picture, images } = &self.placement;
-        let is_enlarged_much = self.pixels.0 >= 2 * picture.width();
-        let sized =
-            resize(picture, self.pixels, if is_enlarged_much { Resample::Nearest } else { Resample::Smooth });
+        let Placement { area, images, .. } = &self.placement;
         let cells = match images {
             Images::Sixel => (self.pixels.0 / SIXEL_CELL.0, self.pixels.1 / SIXEL_CELL.1),
             _ => (area.width.into(), area.height.into()),
@@ -76,7 +79,7 @@ impl Print {
             ..viuer::Config::default()
         };
         if viuer_setup::force_protocol(*images) {
-            let _ = viuer::print(&sized.into(), &config);
+            let _ = viuer::print(&self.sized().into(), &config);
         }
     }
 }

@@ -4,14 +4,18 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use crate::tui::event::{Edit, Typed};
+
 const ESCAPE: u8 = 0x1b;
 const CTRL_C: u8 = 0x03;
 /// How long the rest of a sequence may take once it has clearly begun.
 const SEQUENCE_PATIENCE: Duration = Duration::from_secs(3);
+/// In bytes: as long as a path can be. The rest of a paste is dropped.
+const LONGEST_PASTE: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
-    Key(KeyEvent),
+    Typed(Typed),
     Reply(Reply),
 }
 
@@ -22,6 +26,8 @@ pub enum Reply {
     Attributes {
         has_sixel: bool,
     },
+    /// The terminal's name and version.
+    Version(String),
     KittyGraphics,
     TrueColour,
     /// Width and height in pixels.
@@ -43,13 +49,26 @@ struct Reader {
     sequence: Vec<u8>,
     /// `ESC O` came, so the next letter is an arrow.
     is_shifted: bool,
+    /// The next key was pressed with Alt.
+    has_alt: bool,
+    /// The text of the bracketed paste under way.
+    paste: Option<String>,
 }
 
 impl InputParser {
     pub fn feed(&mut self, bytes: &[u8], now: Instant) -> Vec<Input> {
         self.last_byte_at = Some(now);
-        for &byte in bytes {
+        // Should a paste never end, Ctrl-C still works. One within pasted text does not come alone.
+        if bytes == [CTRL_C] {
+            self.reader.paste = None;
+        }
+        for (place, &byte) in bytes.iter().enumerate() {
             let starts_no_sequence = self.reader.sequence == [ESCAPE] && !b"[]_PO\\".contains(&byte);
+            // Alt sends an escape in the same write as its key.
+            if starts_no_sequence && place > 0 && !matches!(byte, ESCAPE | CTRL_C) {
+                self.reader.sequence.clear();
+                self.reader.has_alt = true;
+            }
             if starts_no_sequence || byte == CTRL_C {
                 self.reset();
             }
@@ -68,6 +87,8 @@ impl InputParser {
     pub fn deadline(&self, escape_patience: Duration) -> Option<Instant> {
         let patience = match self.reader.sequence.len() {
             0 => return None,
+            // A link may stall in the middle of a paste, and the rest must not become keys.
+            _ if self.reader.paste.is_some() => return None,
             1 => escape_patience,
             _ => SEQUENCE_PATIENCE,
         };
@@ -89,17 +110,47 @@ impl InputParser {
 }
 
 impl Reader {
-    fn key(&mut self, code: KeyCode) {
-        self.inputs.push(Input::Key(code.into()));
+    fn key(&mut self, key: impl Into<KeyEvent>) {
+        let (key, has_alt) = (key.into(), std::mem::take(&mut self.has_alt));
+        let typed = match (&mut self.paste, key.code) {
+            (Some(text), code) => {
+                let character = match code {
+                    KeyCode::Char(character) if key.modifiers.is_empty() => Some(character),
+                    KeyCode::Enter | KeyCode::Tab => Some(' '),
+                    _ => None,
+                };
+                return text.extend(character.filter(|_| text.len() < LONGEST_PASTE));
+            }
+            _ if !has_alt => Typed::Key(key),
+            // As in readline. Other keys do nothing with Alt.
+            (_, KeyCode::Char('b') | KeyCode::Left) => Typed::Edit(Edit::WordBack),
+            (_, KeyCode::Char('f') | KeyCode::Right) => Typed::Edit(Edit::WordForward),
+            (_, KeyCode::Backspace) => Typed::Edit(Edit::DeleteWordBack),
+            (_, KeyCode::Char('d')) => Typed::Edit(Edit::DeleteWordForward),
+            _ => return,
+        };
+        self.inputs.push(Input::Typed(typed));
+    }
+
+    fn end_paste(&mut self) {
+        self.is_shifted = false;
+        let paste = self.paste.take().map(|text| Edit::Paste(text.trim().to_owned()));
+        self.inputs.extend(paste.map(|paste| Input::Typed(Typed::Edit(paste))));
+    }
+
+    fn reply(&mut self, reply: Reply) {
+        self.inputs.push(Input::Reply(reply));
     }
 
     /// An escape ends any string that was under way.
     fn end_string(&mut self) {
         let text = String::from_utf8_lossy(self.sequence.get(1..).unwrap_or_default()).replace(':', ";");
         if text.starts_with("_G") && text.ends_with(";OK") {
-            self.inputs.push(Input::Reply(Reply::KittyGraphics));
+            self.reply(Reply::KittyGraphics);
         } else if text.starts_with("P1$r") && text.contains(";1;2;3") {
-            self.inputs.push(Input::Reply(Reply::TrueColour));
+            self.reply(Reply::TrueColour);
+        } else if let Some(version) = text.strip_prefix("P>|") {
+            self.reply(Reply::Version(version.into()));
         }
         self.sequence.clear();
     }
@@ -135,11 +186,8 @@ impl vte::Perform for Reader {
             b'\r' | b'\n' => self.key(KeyCode::Enter),
             b'\t' => self.key(KeyCode::Tab),
             0x08 | 0x7f => self.key(KeyCode::Backspace),
-            1..=26 => self.inputs.push(Input::Key(KeyEvent::new(
-                KeyCode::Char((b'a' + byte - 1).into()),
-                KeyModifiers::CONTROL,
-            ))),
-            _ => {}
+            1..=26 => self.key(KeyEvent::new(KeyCode::Char((b'a' + byte - 1).into()), KeyModifiers::CONTROL)),
+            _ => self.has_alt = false,
         }
     }
 
@@ -153,10 +201,16 @@ impl vte::Perform for Reader {
         let numbers: Vec<u16> = parameters.iter().map(|parameter| parameter[0]).collect();
         match (marks, letter, &numbers[..]) {
             (b"?", 'c', [_, features @ ..]) => {
-                self.inputs.push(Input::Reply(Reply::Attributes { has_sixel: features.contains(&4) }));
+                self.reply(Reply::Attributes { has_sixel: features.contains(&4) });
             }
-            (b"", 'n', [0]) => self.inputs.push(Input::Reply(Reply::Arrived)),
-            (b"", 't', &[6, height, width]) => self.inputs.push(Input::Reply(Reply::CellSize(width, height))),
+            (b"", 'n', [0]) => self.reply(Reply::Arrived),
+            (b"", 't', &[6, height, width]) => self.reply(Reply::CellSize(width, height)),
+            (b"", '~', [200]) => _ = self.paste.get_or_insert_default(),
+            (b"", '~', [201]) => self.end_paste(),
+            (b"", 'C' | 'D', [1, 3]) => {
+                self.has_alt = true;
+                self.cursor_key(letter);
+            }
             (b"", '~', [1 | 7, ..]) => self.key(KeyCode::Home),
             (b"", '~', [3, ..]) => self.key(KeyCode::Delete),
             (b"", '~', [4 | 8, ..]) => self.key(KeyCode::End),
@@ -179,7 +233,7 @@ impl vte::Perform for Reader {
             .map(channel)
             .collect::<Option<Vec<u8>>>();
         if let Some(&[red, green, blue, ..]) = channels.as_deref() {
-            self.inputs.push(Input::Reply(Reply::Background([red, green, blue])));
+            self.reply(Reply::Background([red, green, blue]));
         }
     }
 }
@@ -189,12 +243,16 @@ mod tests {
     use super::*;
 
     fn key(code: KeyCode) -> Input {
-        Input::Key(code.into())
+        Input::Typed(Typed::Key(code.into()))
+    }
+
+    fn edit(edit: Edit) -> Input {
+        Input::Typed(Typed::Edit(edit))
     }
 
     #[test]
     fn keys_survive_among_replies_wherever_the_bytes_are_split() {
-        let bytes = "a\x1b_Gi=31;OK\x1b\\é\x1b]11;rgb:ffff/8080/0000\x1b\\\x1b[6;20;10t\x1bOA\x1bP1$r0;38:2::1:2:3m\x1b\\\x1b[?62;4c\x1b[6~\x1b[0n\x1bq";
+        let bytes = "a\x1b_Gi=31;OK\x1b\\é\x1b]11;rgb:ffff/8080/0000\x1b\\\x1b[6;20;10t\x1bOA\x1bP1$r0;38:2::1:2:3m\x1b\\\x1b[?62;4c\x1b[6~\x1b[0n\x1bP>|tmux 3.5a\x1b\\q";
         let expected = [
             key(KeyCode::Char('a')),
             Input::Reply(Reply::KittyGraphics),
@@ -206,7 +264,7 @@ mod tests {
             Input::Reply(Reply::Attributes { has_sixel: true }),
             key(KeyCode::PageDown),
             Input::Reply(Reply::Arrived),
-            key(KeyCode::Esc),
+            Input::Reply(Reply::Version("tmux 3.5a".into())),
             key(KeyCode::Char('q')),
         ];
         for split in 0..bytes.len() {
@@ -225,7 +283,39 @@ mod tests {
         let mut decoder = InputParser::default();
         assert_eq!(decoder.feed(b"\x1b", Instant::now()), []);
         assert_eq!(decoder.give_up(), [key(KeyCode::Esc)]);
-        let interrupt = Input::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));
-        assert_eq!(decoder.feed(b"\x1b_never ends\x03", Instant::now()), [interrupt]);
+        let interrupt = [Input::Typed(Typed::Key(KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL)))];
+        assert_eq!(decoder.feed(b"\x1b_never ends\x03", Instant::now()), interrupt);
+        assert_eq!(decoder.feed(b"\x1b[200~nor does this", Instant::now()), []);
+        assert_eq!(decoder.feed(b"\x03", Instant::now()), interrupt);
+    }
+
+    #[test]
+    fn an_escape_and_a_key_are_alt_only_in_one_read() {
+        let mut decoder = InputParser::default();
+        let mut feed = |text: &str| decoder.feed(text.as_bytes(), Instant::now());
+        assert_eq!(
+            feed("\x1bb\x1bq\x1bé\x1b\r\x1b\x7f\x1b[1;3Cx"),
+            [
+                edit(Edit::WordBack),
+                edit(Edit::DeleteWordBack),
+                edit(Edit::WordForward),
+                key(KeyCode::Char('x'))
+            ]
+        );
+        assert_eq!([feed("\x1b"), feed("q")].concat(), [key(KeyCode::Esc), key(KeyCode::Char('q'))]);
+        assert_eq!(feed("\x1b\x1b[A"), [key(KeyCode::Esc), key(KeyCode::Up)]);
+    }
+
+    #[test]
+    fn a_paste_is_one_line_of_text_wherever_it_is_split_and_however_long_it_stalls() {
+        let (start, rest) = (b"\x1b[200~", "qé\tb\x03\x1b[A\x1b[0n\nc\r\n\x1b[201~x".as_bytes());
+        let expected =
+            [Input::Reply(Reply::Arrived), edit(Edit::Paste("qé b c".into())), key(KeyCode::Char('x'))];
+        for split in 0..rest.len() {
+            let (mut decoder, (head, tail)) = (InputParser::default(), rest.split_at(split));
+            let first = decoder.feed(&[start, head].concat(), Instant::now());
+            assert_eq!(decoder.deadline(Duration::ZERO), None);
+            assert_eq!([first, decoder.feed(tail, Instant::now())].concat(), expected, "{split}");
+        }
     }
 }

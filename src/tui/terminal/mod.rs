@@ -9,6 +9,9 @@ mod graphics;
 mod input;
 mod link;
 mod painter;
+mod passthrough;
+mod placeholders;
+mod tmux;
 mod viuer_setup;
 mod writer;
 
@@ -18,22 +21,24 @@ use std::os::fd::AsFd;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use crossterm::event::KeyEvent;
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, queue, style, terminal};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use self::capabilities::Capabilities;
 pub use self::capabilities::Screen;
+use self::capabilities::{ASK_CELL, Capabilities};
 pub use self::graphics::Placement;
 use self::input::{Input, InputParser, Reply};
 use self::link::Link;
 use self::painter::Painter;
+use self::passthrough::Passthrough;
+use self::tmux::{Pane, Watcher};
 pub use self::viuer_setup::allow_iterm;
 use self::writer::{Output, Writer};
-use super::Options;
-use super::event::{Event, Events};
+use super::event::{Event, Events, Typed};
+use super::{Images, Options};
 
 /// How long the first frame waits for the terminal to describe itself. A later reply still counts.
 const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(40);
@@ -45,6 +50,9 @@ pub struct Terminal {
     decoder: InputParser,
     link: Link,
     painter: Painter,
+    passthrough: Passthrough,
+    /// `None` outside tmux.
+    tmux: Option<Watcher>,
     writer: Writer,
     area: Rect,
     asked_at: Instant,
@@ -63,8 +71,11 @@ pub fn has_keyboard() -> bool {
 impl Terminal {
     pub fn enter(events: &Events, options: &Options) -> io::Result<Self> {
         let mut keyboard = keyboard()?;
+        let pane = Pane::ask();
         let mut terminal = Self {
-            capabilities: Capabilities::from_environment(options),
+            tmux: pane.is_some().then(|| Watcher::start(events)),
+            capabilities: Capabilities::from_environment(options, pane.unwrap_or_default()),
+            passthrough: Passthrough::new(),
             decoder: InputParser::default(),
             link: Link::default(),
             painter: Painter::default(),
@@ -94,7 +105,7 @@ impl Terminal {
         disable_raw_mode()?;
         enable_raw_mode()?;
         let mut bytes = Vec::new();
-        queue!(bytes, EnterAlternateScreen, cursor::Hide, terminal::DisableLineWrap)?;
+        queue!(bytes, EnterAlternateScreen, cursor::Hide, terminal::DisableLineWrap, EnableBracketedPaste)?;
         self.writer.send(Output::of(bytes));
         self.resized();
         Ok(())
@@ -105,16 +116,28 @@ impl Terminal {
         self.area =
             size.as_ref().map_or(Rect::new(0, 0, 80, 24), |size| Rect::new(0, 0, size.columns, size.rows));
         if let Some(size) = size {
-            self.capabilities.learn(&Reply::CellSize(size.width / size.columns, size.height / size.rows));
+            self.capabilities.learn_window(&size);
+        }
+        // The font may have changed, and the terminal's word counts for more than the window's size.
+        if self.capabilities.tells_cell_size() {
+            self.send(Output::of(ASK_CELL.into()));
         }
         self.painter.forget();
     }
 
     /// Gives the terminal back as it was.
     pub fn leave(&mut self, events: &Receiver<Event>) {
-        let mut bytes = self.painter.clear_pictures();
+        let mut bytes = [self.painter.clear_pictures(), self.passthrough.clear()].concat();
+        // GNU screen and mosh may have no alternate screen, and would leave the last frame behind.
         let _ =
-            queue!(bytes, style::ResetColor, terminal::EnableLineWrap, cursor::Show, LeaveAlternateScreen);
+            queue!(bytes, style::ResetColor, terminal::Clear(terminal::ClearType::All), cursor::MoveTo(0, 0));
+        let _ = queue!(
+            bytes,
+            DisableBracketedPaste,
+            terminal::EnableLineWrap,
+            cursor::Show,
+            LeaveAlternateScreen
+        );
         self.writer.send(Output::of(bytes));
         // A reply that is still on its way would be typed into the shell.
         let is_known = self.link.answers;
@@ -130,7 +153,7 @@ impl Terminal {
             && !crate::signals::has_hung_up(io::stdout())
         {
             if let Event::Input(bytes) = event {
-                self.read(&bytes);
+                self.decode(&bytes);
             }
         }
         let _ = disable_raw_mode();
@@ -148,9 +171,25 @@ impl Terminal {
         self.capabilities.screen(self.area, self.link.is_slow())
     }
 
-    /// The keys among `bytes`. With none, it gives up on a sequence that has waited too long.
-    pub fn read(&mut self, bytes: &[u8]) -> Vec<KeyEvent> {
-        let now = Instant::now();
+    /// What was typed among `bytes`. Call it with none whenever the loop wakes: it then gives up on a
+    /// sequence that has waited too long, and takes tmux's news.
+    pub fn read(&mut self, bytes: &[u8]) -> Vec<Typed> {
+        self.follow_tmux();
+        self.decode(bytes)
+    }
+
+    fn follow_tmux(&mut self) {
+        let Some(tmux) = self.tmux.as_ref().filter(|_| !self.writer.is_busy()) else { return };
+        let Some(pane) = tmux.take_answer() else { return };
+        self.capabilities.learn_pane(&pane);
+        if let Some(output) = self.passthrough.advance(&pane, Instant::now()) {
+            self.writer.send(output);
+        }
+        tmux.ask_after(self.passthrough.next_question(Instant::now()));
+    }
+
+    fn decode(&mut self, bytes: &[u8]) -> Vec<Typed> {
+        let (now, cell) = (Instant::now(), self.capabilities.cell());
         let inputs = match bytes {
             [] if self.input_deadline().is_some_and(|deadline| deadline <= now) => self.decoder.give_up(),
             [] => Vec::new(),
@@ -159,10 +198,13 @@ impl Terminal {
         let mut keys = Vec::new();
         for input in inputs {
             match input {
-                Input::Key(key) => keys.push(key),
+                Input::Typed(typed) => keys.push(typed),
                 Input::Reply(Reply::Arrived) => self.link.arrived(now),
-                Input::Reply(reply) => self.capabilities.learn(&reply),
+                Input::Reply(reply) => self.capabilities.learn(reply),
             }
+        }
+        if self.capabilities.cell() != cell {
+            self.painter.forget();
         }
         keys
     }
@@ -194,8 +236,19 @@ impl Terminal {
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer) -> Vec<Placement>) {
         let (screen, mut buffer) = (self.screen(), Buffer::empty(self.area));
-        let placements = draw(&mut buffer);
-        let Some(mut output) = self.painter.paint(buffer, placements, &screen) else { return };
+        let is_virtual = |each: &Placement| each.images == Images::Kitty && self.capabilities.is_tmux();
+        let (virtuals, placements) = draw(&mut buffer).into_iter().partition(is_virtual);
+        let is_new_page = self.passthrough.place(virtuals, screen.cell, &mut buffer, Instant::now());
+        if let Some(output) = self.painter.paint(buffer, placements, &screen) {
+            self.send(output);
+        }
+        if let Some(tmux) = self.tmux.as_ref().filter(|_| is_new_page) {
+            tmux.ask_after(self.passthrough.next_question(Instant::now()));
+        }
+    }
+
+    /// Sends it, and keeps track of when it arrives.
+    fn send(&mut self, mut output: Output) {
         output.asks_status = self.link.answers;
         let picture_bytes: usize = output.pictures.iter().map(graphics::Print::bytes).sum();
         self.link.sent(output.bytes.len() + picture_bytes, picture_bytes > 0, Instant::now());

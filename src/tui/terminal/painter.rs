@@ -74,11 +74,7 @@ impl Painter {
             }
         }
         self.shown = Some(if self.has_cells_left { shown } else { buffer });
-        (!bytes.is_empty() || !pictures.is_empty()).then_some(Output {
-            bytes,
-            pictures,
-            is_frame: true,
-            asks_status: false,
-        })
+        let has_news = !bytes.is_empty() || !pictures.is_empty();
+        has_news.then(|| Output { pictures, is_frame: true, ..Output::of(bytes) })
     }
 }

@@ -9,6 +9,7 @@ use crossterm::queue;
 use crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate};
 
 use super::graphics::Print;
+use super::placeholders::VirtualPicture;
 use crate::tui::event::{Event, Events};
 
 const ASK_STATUS: &[u8] = b"\x1b[5n";
@@ -17,6 +18,8 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// Printed after the bytes.
     pub pictures: Vec<Print>,
+    /// Sent after the bytes, through tmux. Encoding them here keeps it off the event loop.
+    pub transmissions: Vec<Arc<VirtualPicture>>,
     /// A frame is shown all at once.
     pub is_frame: bool,
     pub asks_status: bool,
@@ -24,7 +27,7 @@ pub struct Output {
 
 impl Output {
     pub fn of(bytes: Vec<u8>) -> Self {
-        Self { bytes, pictures: Vec::new(), is_frame: false, asks_status: false }
+        Self { bytes, pictures: Vec::new(), transmissions: Vec::new(), is_frame: false, asks_status: false }
     }
 
     fn deliver(self) -> io::Result<()> {
@@ -33,6 +36,7 @@ impl Output {
             queue!(bytes, BeginSynchronizedUpdate)?;
         }
         bytes.extend(self.bytes);
+        self.transmissions.iter().for_each(|picture| bytes.extend(picture.transmission()));
         for picture in &self.pictures {
             stdout.write_all(&std::mem::take(&mut bytes))?;
             stdout.flush()?;
