@@ -11,7 +11,7 @@ use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
 use super::app::App;
-use super::event::{Event, Events, panic_if_asked};
+use super::event::{Event, Events, Typed, panic_if_asked};
 use super::terminal::Terminal;
 use super::{Exit, Options, Start, view};
 use crate::signals;
@@ -127,7 +127,14 @@ fn serve(
         if !keys.is_empty() || terminal.screen() != screen_before {
             (is_stale, is_urgent) = (true, true);
         }
-        for key in keys {
+        for typed in keys {
+            let key = match typed {
+                Typed::Key(key) => key,
+                Typed::Edit(edit) => {
+                    app.popup.iter_mut().for_each(|popup| popup.apply(&edit));
+                    continue;
+                }
+            };
             if (key.code, key.modifiers) == (KeyCode::Char('z'), KeyModifiers::CONTROL) {
                 terminal.suspend(receiver)?;
             } else {

@@ -3,6 +3,8 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use tui_input::{Input, InputRequest};
 
+use crate::tui::event::Edit;
+
 /// A line of text. What it starts with is replaced by the first character typed.
 #[derive(Clone, Default)]
 pub struct Line {
@@ -33,6 +35,24 @@ impl Line {
             (KeyCode::Right, _) => InputRequest::GoToNextChar,
             _ => return false,
         };
+        self.handle(request)
+    }
+
+    /// Returns whether the text changed.
+    pub fn apply(&mut self, edit: &Edit) -> bool {
+        match edit {
+            Edit::Paste(text) => {
+                text.chars().for_each(|character| _ = self.handle(InputRequest::InsertChar(character)));
+                !text.is_empty()
+            }
+            Edit::WordBack => self.handle(InputRequest::GoToPrevWord),
+            Edit::WordForward => self.handle(InputRequest::GoToNextWord),
+            Edit::DeleteWordBack => self.handle(InputRequest::DeletePrevWord),
+            Edit::DeleteWordForward => self.handle(InputRequest::DeleteNextWord),
+        }
+    }
+
+    fn handle(&mut self, request: InputRequest) -> bool {
         if std::mem::take(&mut self.is_fresh) && matches!(request, InputRequest::InsertChar(_)) {
             self.input.reset();
         }

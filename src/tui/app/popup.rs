@@ -8,6 +8,7 @@ use ratatui::layout::Rect;
 
 use super::prompt::Answer;
 use super::{Form, Prompt, help};
+use crate::tui::event::Edit;
 
 pub enum Popup {
     Help {
@@ -35,6 +36,14 @@ pub enum Reply {
 impl Popup {
     pub fn prompt(prompt: Prompt) -> Self {
         Self::Prompt(Box::new(prompt))
+    }
+
+    pub fn apply(&mut self, edit: &Edit) {
+        match self {
+            Self::Prompt(prompt) => prompt.apply(edit),
+            Self::Form(form) => form.apply(edit),
+            _ => {}
+        }
     }
 
     /// `reviewed` is the data on show, and whether Review is showing its training set.
