@@ -7,8 +7,8 @@ use ratatui::layout::Rect;
 
 use super::input::Reply;
 use super::tmux::Pane;
+use crate::tui::Images;
 use crate::tui::theme::{Depth, Theme};
-use crate::tui::{Images, Options};
 
 /// What drawing needs to know of the terminal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,7 +94,7 @@ fn plausible(cell: (u16, u16)) -> Option<(u16, u16)> {
 }
 
 impl Capabilities {
-    pub fn from_environment(options: &Options, pane: Pane) -> Self {
+    pub fn from_environment(asked_for: Images, ascii: bool, pane: Pane) -> Self {
         let (name, has_tmux) = (variable("TERM"), !variable("TMUX").is_empty());
         let is_gnu_screen = !variable("STY").is_empty() || (name.starts_with("screen") && !has_tmux);
         let host = match () {
@@ -122,11 +122,11 @@ impl Capabilities {
         Self {
             has_answered: false,
             host,
-            asked_for: options.images,
+            asked_for,
             claims: Claims::default(),
             pane,
             depth,
-            ascii: options.ascii || host == Host::Console || name.starts_with("vt"),
+            ascii: ascii || host == Host::Console || name.starts_with("vt"),
             background,
             window_cell: None,
         }
@@ -221,5 +221,24 @@ impl Capabilities {
             (asked_for, _) => (asked_for, asked_for),
         };
         Screen { area, theme, images, grid_images, cell: self.cell(), is_slow }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_measured_by_the_reply_or_else_by_a_window_that_is_not_from_windows_ssh() {
+        let mut capabilities = Capabilities::from_environment(Images::Auto, false, Pane::default());
+        let mut cell_after = |(width, height), reply: Option<Reply>| {
+            reply.into_iter().for_each(|reply| capabilities.learn(reply));
+            capabilities.learn_window(&WindowSize { columns: 160, rows: 40, width, height });
+            capabilities.cell()
+        };
+        assert_eq!(cell_after((1440, 720), None), (9, 18));
+        assert_eq!(cell_after((640, 480), None), Screen::default().cell);
+        assert_eq!(cell_after((640, 480), Some(Reply::CellSize(10, 20))), (10, 20));
+        assert_eq!(cell_after((1440, 720), None), (10, 20));
     }
 }

@@ -74,7 +74,11 @@ impl Terminal {
         let pane = Pane::ask();
         let mut terminal = Self {
             tmux: pane.is_some().then(|| Watcher::start(events)),
-            capabilities: Capabilities::from_environment(options, pane.unwrap_or_default()),
+            capabilities: Capabilities::from_environment(
+                options.images,
+                options.ascii,
+                pane.unwrap_or_default(),
+            ),
             passthrough: Passthrough::new(),
             decoder: InputParser::default(),
             link: Link::default(),

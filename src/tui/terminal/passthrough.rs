@@ -16,7 +16,7 @@ use super::writer::Output;
 
 /// Pages that are turned faster than this are not sent: tmux would queue them all for a slow link.
 const PAGING: Duration = Duration::from_millis(250);
-/// How often, and how far apart, the count is read before the pictures are held to be lost.
+/// How many times, and how far apart, the count is read before the pictures are held to be lost.
 const CHECKS: u32 = 3;
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 /// How often a hidden pane with pictures to send is asked about.
@@ -91,7 +91,7 @@ impl Passthrough {
         }
         match &mut self.delivery {
             Delivery::Due(_) if self.page.is_empty() && self.held.is_empty() => {
-                self.delivery = Delivery::Done
+                self.delivery = Delivery::Done;
             }
             Delivery::Due(due) if *due <= now && !self.is_hidden => return Some(self.send(client)),
             Delivery::Sent { before, deletions, checks } => {

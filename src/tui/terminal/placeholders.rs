@@ -115,9 +115,12 @@ impl VirtualPicture {
     /// Encoded at the first call. It asks for no reply, which tmux would type into the active pane.
     pub fn transmission(&self) -> &[u8] {
         self.transmission.get_or_init(|| {
-            let mut png = Vec::new();
-            let encoder = PngEncoder::new_with_quality(&mut png, CompressionType::Fast, FilterType::Adaptive);
-            self.print.sized().write_with_encoder(encoder).expect("a picture can be encoded in memory");
+            let (mut pixels, mut png) = (self.print.sized(), Vec::new());
+            // The two lowest bits can hardly be seen, and are noise that would not compress.
+            pixels.iter_mut().for_each(|channel| *channel &= !3);
+            let encoder =
+                PngEncoder::new_with_quality(&mut png, CompressionType::Level(3), FilterType::Adaptive);
+            pixels.write_with_encoder(encoder).expect("a picture can be encoded in memory");
             let (text, Rect { width, height, .. }) = (BASE64_STANDARD.encode(png), self.area);
             let first = format!("a=T,U=1,f=100,i={},c={width},r={height},", self.id.number());
             let command = |start: usize| {
@@ -161,7 +164,7 @@ mod tests {
     fn a_large_picture_comes_whole_out_of_the_limits_of_tmux_and_kitty() {
         let noise = RgbImage::from_fn(700, 500, |x, y| {
             let [red, green, blue, ..] = xxh3_64(&(x << 16 | y).to_le_bytes()).to_le_bytes();
-            [red, green, blue].into()
+            [red, green, blue].map(|channel| channel & !3).into()
         });
         let picture = virtual_picture(&noise, Rect::new(0, 0, 140, 50));
         let wrapped = str::from_utf8(picture.transmission()).unwrap();
