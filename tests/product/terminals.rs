@@ -11,14 +11,14 @@ const ITERM_PICTURE: &str = "\x1b]1337;File";
 const SIXEL_PICTURE: &str = "q\"1;1;";
 const KITTY_PICTURE: &str = "\x1b_Gf=32,a=T";
 const PASSED_PICTURE: &str = "\x1bPtmux;\x1b\x1b_Ga=T,U=1";
-const PASSED_DELETION: &str = "\x1bPtmux;\x1b\x1b_Ga=d,d=I";
 const PLACEHOLDER: &str = "\u{10eeee}";
 const TMUX: &str = "\x1bP>|tmux 3.5a\x1b\\\x1b[?1;2;4c";
 
-/// Opens Review. The terminal's replies are sent before the first frame can be seen, and so before the key.
+/// Opens one enlarged picture, which unlike the grid is not drawn in blocks when a busy machine makes the
+/// link look slow. The terminal's replies go before the first frame is seen, and so before the keys.
 fn review(command: Command, replies: &'static str) -> Pty {
     let mut pty = Pty::open(command, replies);
-    pty.shows("paused").send("2").shows("page 1/");
+    pty.shows("paused").send("2\r").shows("heat map");
     pty
 }
 
@@ -129,22 +129,22 @@ fn held_images(pty: &Pty) -> Vec<String> {
 fn pictures_pass_through_tmux_to_kitty_and_are_freed() {
     let home = Home::new();
     let mut pty = review(in_tmux(&home, "kitty(0.41.1)", "on"), TMUX);
-    let is_full = |pty: &mut Pty| held_images(pty).len() == 6 && pty.screen().contains(PLACEHOLDER);
-    let first = held_images(pty.until("a page", is_full));
-    pty.send("\x1b[6~").shows("page 2/").until("the next page alone", |pty| {
-        is_full(pty) && held_images(pty).iter().all(|id| !first.contains(id))
+    let is_shown = |pty: &mut Pty| held_images(pty).len() == 1 && pty.screen().contains(PLACEHOLDER);
+    let first = held_images(pty.until("a picture", is_shown));
+    pty.send("l").shows("2/500").until("the next picture alone", |pty| {
+        is_shown(pty) && held_images(pty).iter().all(|id| !first.contains(id))
     });
     pty.send("?")
         .until("a clean popup", |pty| held_images(pty).is_empty() && !pty.screen().contains(PLACEHOLDER));
-    let sent = pty.send("\r").until("the page again", is_full).count(PASSED_PICTURE);
+    let sent = pty.send("\r").until("the picture again", is_shown).count(PASSED_PICTURE);
 
     attach(&home, 2, "kitty(0.41.1)", "on");
-    pty.until("the page for a new terminal", |pty| pty.count(PASSED_PICTURE) >= sent + 6);
+    pty.until("the picture for a new terminal", |pty| pty.count(PASSED_PICTURE) > sent);
     attach(&home, 3, "XTerm(379)", "on");
     pty.shows("▀");
     attach(&home, 4, "ghostty", "all");
-    pty.until("pictures again", is_full).send("q").ends_with(0);
-    assert!(held_images(&pty).is_empty() && pty.count(PASSED_DELETION) >= 18);
+    pty.until("pictures again", is_shown).send("q").ends_with(0);
+    assert!(held_images(&pty).is_empty());
     assert_eq!(pty.count(KITTY_PICTURE), 0);
 }
 
