@@ -32,6 +32,7 @@ pub mod error;
 pub mod explain;
 #[doc(hidden)]
 pub mod files;
+mod hub;
 #[doc(hidden)]
 pub mod kernel;
 #[doc(hidden)]

@@ -22,4 +22,5 @@ mod scores;
 mod screen;
 mod structure;
 mod tables;
+mod terminals;
 mod versions;

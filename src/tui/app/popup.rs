@@ -8,6 +8,7 @@ use ratatui::layout::Rect;
 
 use super::prompt::Answer;
 use super::{Form, Prompt, help};
+use crate::tui::event::Edit;
 use crate::wording;
 
 pub enum Popup {
@@ -42,6 +43,14 @@ impl Popup {
 
     pub fn notes(data: &Dataset) -> Self {
         Self::Notice { title: "How the data was read", lines: wording::notes(&data.notes), scroll: 0 }
+    }
+
+    pub fn apply(&mut self, edit: &Edit) {
+        match self {
+            Self::Prompt(prompt) => prompt.apply(edit),
+            Self::Form(form) => form.apply(edit),
+            _ => {}
+        }
     }
 
     /// `reviewed` is the data on show, and whether Review is showing its training set.
