@@ -196,12 +196,14 @@ fn by_class(classes: &[String], share: impl Fn(usize) -> Option<f64>) -> String 
 pub fn remarks(summary: &Summary) -> Vec<String> {
     let (Summary { state, outcome, .. }, data) = (summary, &summary.training.data);
     let advice = Advice::all(state, data, outcome.train_score(), &outcome.test.metrics);
-    let (model, l2) = (state.settings.model, exact(Advice::stronger_l2(state)));
+    let model = state.settings.model;
     let remedy = match model {
         _ if data.overlooks_pretrained() => String::new(),
         ModelKind::Perceptron => " Try more samples, or --model logistic.".into(),
         ModelKind::Cnn => " Try more samples, --augment or a higher --dropout.".into(),
-        _ => format!(" Try more samples, or --l2 {l2}."),
+        _ => Advice::stronger_l2(state).map_or(" More samples would help most.".into(), |l2| {
+            format!(" Try more samples, or --l2 {l2}.")
+        }),
     };
     let word = |advice: &Advice| match *advice {
         Advice::Memorised => {
@@ -214,6 +216,7 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
             format!("The rate is too high for the cost to settle. Try --lr {}.", exact(rate))
         }
         Advice::RaiseRate(rate) => format!("The rate is too low to learn much. Try --lr {}.", exact(rate)),
+        Advice::LowerL2(l2) => format!("L2 is so strong that little is learnt. Try --l2 {l2}."),
         Advice::NoLine => "No line separates these classes. Try --model mlp.".into(),
         Advice::Stalled if model.has_hidden_layers() => {
             "Learning has stalled near guessing. Try a larger --hidden, or other inputs.".into()

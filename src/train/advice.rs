@@ -9,6 +9,10 @@ use crate::ladder;
 /// A rate is blamed for a poor fit once it is this many times the usual one, or as many times less.
 const FAR: f64 = 4.9;
 
+const STRONG_L2: f64 = 0.01;
+/// A model that leaves this share of the cost of guessing has learnt next to nothing.
+const GUESSING: f64 = 0.9;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Advice {
     /// The test accuracy is no better than guessing, though the training accuracy is.
@@ -21,6 +25,8 @@ pub enum Advice {
     /// Two features, one layer, and an error that stays high.
     NoLine,
     Stalled,
+    /// L2 holds the weights so near zero that nothing is learnt. This one would do better.
+    LowerL2(f64),
     /// The run ended while the cost was still falling, and near that of guessing.
     Unfinished,
     /// Much of this rare class is missed.
@@ -37,7 +43,7 @@ impl Advice {
             return Vec::new();
         }
         let (gap, missed) = match test {
-            Metrics::Classes(test) => (gap(train_score, test), missed(state, test)),
+            Metrics::Classes(test) => (gap(state, train_score, test), missed(state, test)),
             Metrics::Values(test) => {
                 let is_wide =
                     test.samples >= 30 && test.rmse() > Some(2.0 * train_score) && test.r2() < Some(0.9);
@@ -45,7 +51,9 @@ impl Advice {
             }
         };
         let left = share_left(state, data, train_score);
-        let fit = rate(state, data, left).or_else(|| stall(state, data, left));
+        // A perceptron's error hides what it has learnt of a rare class.
+        let is_hidden = missed.is_some() && state.settings.model == ModelKind::Perceptron;
+        let fit = rate(state, data, left).or_else(|| stall(state, data, left).filter(|_| !is_hidden));
         // Validation has already chosen the iteration, so more or fewer of them would not help.
         let is_open = |advice: &Self| {
             state.best.is_none()
@@ -55,9 +63,9 @@ impl Advice {
         [gap, fit, missed.filter(|_| fit.is_none())].into_iter().flatten().collect()
     }
 
-    /// An L2 that is enough higher than the run's to make a difference.
-    pub fn stronger_l2(state: &State) -> f64 {
-        ladder::round_down(10.0 * state.current(Hyperparameter::L2)).max(0.01)
+    /// An L2 to try against overfitting, unless the run has about that much. Far more stops it learning.
+    pub fn stronger_l2(state: &State) -> Option<f64> {
+        (state.current(Hyperparameter::L2) < STRONG_L2 / 2.0).then_some(STRONG_L2)
     }
 }
 
@@ -79,22 +87,27 @@ fn share_left(state: &State, data: &Dataset, train_score: f64) -> f64 {
 fn rate(state: &State, data: &Dataset, left: f64) -> Option<Advice> {
     let swings = swings(state.history.train.cost.points());
     // A perceptron's rate only scales its weights.
-    if state.settings.model == ModelKind::Perceptron || (left < 0.75 && !swings) {
+    if state.settings.model == ModelKind::Perceptron || (left < GUESSING && !swings) {
         return None;
     }
     let usual = defaults::fill(&Overrides { rate: None, ..(&state.settings).into() }, data).rate;
     match state.current(Hyperparameter::Lr) {
         now if now > FAR * usual => Some(Advice::LowerRate(usual)),
-        now if now < usual / FAR && left >= 0.75 => Some(Advice::RaiseRate(usual)),
+        now if now < usual / FAR && left >= GUESSING => Some(Advice::RaiseRate(usual)),
         now => swings.then(|| Advice::LowerRate(ladder::round_down(now / 5.0))),
     }
 }
 
-fn gap(train_accuracy: f64, test: &ConfusionMatrix) -> Option<Advice> {
+fn gap(state: &State, train_accuracy: f64, test: &ConfusionMatrix) -> Option<Advice> {
     let (_, baseline) = test.baseline()?;
     let (low, high) = interval(test.right(), test.samples());
     let is_wide = train_accuracy > high + 0.1;
-    is_wide.then_some(if low <= baseline + 0.05 { Advice::Memorised } else { Advice::Overfits })
+    // Balancing gives up accuracy on purpose.
+    is_wide.then_some(if low <= baseline + 0.05 && !state.settings.balance {
+        Advice::Memorised
+    } else {
+        Advice::Overfits
+    })
 }
 
 fn last_quarter(points: &[Point]) -> &[Point] {
@@ -115,8 +128,8 @@ fn stall(state: &State, data: &Dataset, left: f64) -> Option<Advice> {
     let is_line = !state.settings.model.has_hidden_layers() && data.features() == 2 && !data.is_regression();
     match is_flat {
         true if is_line && left > if is_perceptron { 0.5 } else { 0.85 } => Some(Advice::NoLine),
-        // A perceptron's error says little of a rare class, which it may learn and still do worse than guessing.
-        _ if left < 0.9 || (is_perceptron && state.settings.balance) => None,
+        _ if left < GUESSING || (is_perceptron && state.settings.balance) => None,
+        true if state.current(Hyperparameter::L2) > STRONG_L2 => Some(Advice::LowerL2(STRONG_L2 / 10.0)),
         true => Some(Advice::Stalled),
         false => state.is_finished().then_some(Advice::Unfinished),
     }

@@ -2,11 +2,13 @@
 
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod advice;
 mod apply;
 mod auto;
 mod cnn;
 mod commands;
 mod downloads;
+mod explain;
 mod export;
 mod files;
 mod heat_maps;
@@ -17,10 +19,12 @@ mod pictures;
 mod pretrained;
 mod pty;
 mod readers;
+mod report;
 mod runs;
 mod scores;
 mod screen;
 mod structure;
 mod tables;
 mod terminals;
+mod thresholds;
 mod versions;

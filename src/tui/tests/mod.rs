@@ -2,6 +2,7 @@
 
 mod cnn;
 mod driver;
+mod tables;
 
 use crossterm::event::KeyCode;
 use perceptui::read::{Builtin, Source};
@@ -36,6 +37,7 @@ fn the_screens_of_the_birds() {
     driver.press("p .").snapshot("update").press("space left left left").snapshot("rewound");
     driver.press("esc ?").snapshot("help").press("esc o down down 0 enter").snapshot("form");
     driver.press("esc S").snapshot("runs").press("3").snapshot("responses");
+    driver.press("1 t b").snapshot("test_points").press("5 left").snapshot("threshold");
 }
 
 #[test]
@@ -52,7 +54,14 @@ fn the_screens_of_pictures() {
 #[test]
 fn the_screens_of_a_table() {
     let mut driver = Driver::new(Builtin::Penguins, None);
-    driver.press("space").snapshot("slice").press("2 s").snapshot("rows").press("3").snapshot("bars");
+    driver.press("space").snapshot("overview").press("v").snapshot("slice").press("2 s").snapshot("rows");
+    driver
+        .press("enter")
+        .snapshot("contributions")
+        .press("3")
+        .snapshot("importance")
+        .press("right")
+        .snapshot("bars");
 }
 
 #[test]
@@ -180,6 +189,13 @@ fn squares_let_one_layer_solve_the_circles() {
 }
 
 #[test]
+fn keys_add_and_remove_hidden_units_and_layers() {
+    let mut driver = Driver::new(Builtin::Xor, LOGISTIC);
+    driver.press("3 {").shows(&["no hidden layer"]).press("}").shows(&["2 inputs ──▶ 4 tanh ──▶ 1 sigmoid"]);
+    driver.press("})").shows(&["5 tanh ──▶ 5 tanh"]).press("{ (((( ((").shows(&["2 inputs ──▶ 1 sigmoid"]);
+}
+
+#[test]
 fn the_probe_names_the_bird() {
     let mut driver = Driver::new(Builtin::Birds, None);
     driver.press("space p enter 2,10 enter").shows(&["at 2, 10: predicted Golden Eagle"]);
@@ -226,7 +242,7 @@ fn ascii_is_only_ascii_and_a_small_screen_says_what_it_needs() {
         Driver::of([Builtin::Birds, Builtin::Clothes].map(|builtin| (Source::Builtin(builtin), LOGISTIC)));
     driver.app.screen.theme = Theme::new(Depth::None, None, true);
     driver.app.screen.grid_images = Images::Ascii;
-    for keys in ["nn + .", "p", "p left", "2", "c", "3", "4", "?", "esc o", "esc d"] {
+    for keys in ["nn + .", "p", "p left", "t b", "5", "2", "c", "3", "4", "?", "esc o", "esc d"] {
         let screen = driver.press(keys).screen(120, 36);
         assert!(screen.is_ascii(), "{screen}");
     }
@@ -246,8 +262,11 @@ fn random_keys_and_sizes_never_panic() {
         Up,
     ];
 
-    let keys: Vec<KeyCode> =
-        "12341234 nr+-[]<>moSFwde?p.xylhjkfsgvctLXu09고".chars().map(KeyCode::Char).chain(named).collect();
+    let keys: Vec<KeyCode> = "123451234 nr+-[]<>(){}ibmoSFwde?p.xylhjkfsgvctLXu09고"
+        .chars()
+        .map(KeyCode::Char)
+        .chain(named)
+        .collect();
     for _ in 0..5000 {
         let key = *keys.choose(&mut random).unwrap();
         // Answering these would write a file or start a download.

@@ -63,8 +63,16 @@ pub fn top(theme: Theme, experiment: &Experiment, area: Rect, buffer: &mut Buffe
     let lines = lines(theme, shown, inner.width.into(), |each| {
         format!("{:>6}", wording::importance(each.importance))
     });
-    let inner = inner.centered_vertically(Constraint::Length(lines.len() as u16));
-    Text::from(lines).render(inner, buffer);
+    spread(lines, inner, buffer);
+}
+
+/// Draws the lines in the middle of `area`, with a blank one between them if there is room.
+fn spread(lines: Vec<Line>, area: Rect, buffer: &mut Buffer) {
+    let pitch = if 2 * lines.len() <= usize::from(area.height) + 1 { 2 } else { 1 };
+    let rows = area
+        .centered_vertically(Constraint::Length((pitch * lines.len().saturating_sub(1) + 1) as u16))
+        .rows();
+    lines.into_iter().zip(rows.step_by(pitch)).for_each(|(line, row)| line.render(row, buffer));
 }
 
 /// Network's first page.
@@ -101,10 +109,7 @@ pub fn all(theme: Theme, experiment: &Experiment, paging: Line, area: Rect, buff
             Constraint::Length(about.len() as u16),
         ]));
     Line::styled(figures("importance", &heading), theme.muted()).right_aligned().render(header, buffer);
-    lines
-        .into_iter()
-        .zip(list.rows().skip(pitch - 1).step_by(pitch))
-        .for_each(|(line, row)| line.render(row, buffer));
+    spread(lines, list, buffer);
     if shown < columns.len() {
         let rest = format!(
             "and {}; perceptui explain lists them all",

@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Style;
+
 use ratatui::text::Line;
 use ratatui::widgets::{Padding, Paragraph, Widget};
 
@@ -92,13 +92,16 @@ fn overview(
         .table()
         .filter(|_| experiment.has_importance())
         .map_or(0, |table| table.columns.len().min(99) as u16);
-    let results_width = if data.is_regression() { 40 } else { scores::matrix_width(app, evaluation) };
-    let are_columns_below = column_count > 0 && results_width + COLUMNS <= main.width;
+    let is_matrix = scores::matrix_width(app, evaluation) <= main.width && classes + 3 + 8 <= main.height;
+    let results_width = if is_matrix { scores::matrix_width(app, evaluation) } else { COLUMNS };
+    let are_columns_below = column_count > 0 && classes > 0 && results_width + COLUMNS <= main.width;
     let results_height = if data.is_regression() {
         main.height * 11 / 20
+    } else if !is_matrix {
+        main.height * 3 / 7
     } else {
         let listed = if are_columns_below { (column_count + 2).min(main.height * 2 / 5) } else { 0 };
-        matrix_height(classes, main.height * 3 / 7).max(listed).min(main.height.saturating_sub(8))
+        matrix_height(classes, main.height * 3 / 7).max(listed)
     };
     let [chart, results] =
         main.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(results_height)]));
@@ -109,6 +112,7 @@ fn overview(
         results.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(below_width)]));
     match &experiment.dashboard.fit {
         Some(axes) => fit::held_out(theme, evaluation, axes, results, buffer),
+        None if !is_matrix => scores::commonest_mistakes(theme, evaluation, results, buffer),
         None => scores::matrix(app, evaluation, results, buffer),
     }
 
@@ -123,7 +127,7 @@ fn overview(
     let beside = if are_columns_below || column_count == 0 {
         0
     } else {
-        take(3, (column_count + 2).min(side.height / 2 + 1), 0)
+        take(3, (column_count * if side.height > 40 { 2 } else { 1 } + 2).min(side.height / 2 + 1), 0)
     };
     let each = scores::each_class_height(evaluation);
     let each = take(each, each, 2);
@@ -141,7 +145,8 @@ fn overview(
     let [curve, beside, each, about] = side.layout(&Layout::vertical(heights));
     match curve.height {
         ..2 => {}
-        height if height <= SPARKLINES.1 => second.sparklines(curve, buffer),
+        // The cost of an amount is only its squared error, and is not worth a second chart.
+        height if height <= SPARKLINES.1 || data.is_regression() => second.sparklines(curve, buffer),
         _ => second.chart(curve, buffer),
     }
     columns::top(theme, experiment, if are_columns_below { below } else { beside }, buffer);
@@ -149,8 +154,5 @@ fn overview(
     let more = if notes.len() + 2 > about.height.into() { "i shows the rest" } else { "" };
     let block =
         panel(theme, "How the data was read").title_bottom(caption(Line::styled(more, theme.muted())));
-    Paragraph::new(notes)
-        .style(Style::new())
-        .block(block.padding(Padding::horizontal(1)))
-        .render(about, buffer);
+    Paragraph::new(notes).block(block.padding(Padding::horizontal(1))).render(about, buffer);
 }

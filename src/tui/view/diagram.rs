@@ -32,7 +32,8 @@ pub fn draw(
     let has_bias = network.layers.len() == 1;
     inputs.extend(has_bias.then(|| "bias".into()));
     let [left, right] = [&inputs, &outputs].map(|names| {
-        names.iter().map(|name| name.width()).max().unwrap_or(0).min(usize::from(inner.width) / 5) as u16 + 1
+        names.iter().map(|name| name.width()).max().unwrap_or(0).min(usize::from(inner.width) * 2 / 7) as u16
+            + 1
     });
     let (span, layers) = (inner.width.saturating_sub(left + right + 1), network.layers.len() as u16);
     let sizes: Vec<usize> =

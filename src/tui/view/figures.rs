@@ -91,11 +91,11 @@ fn rare_recall(theme: Theme, evaluation: &Evaluation, width: usize) -> Option<Li
     let confusion = evaluation.assessment().1.metrics.confusion()?;
     let class = confusion.rare_class()?;
     let (recall, name) =
-        (confusion.recall(class)?, clip(&evaluation.data.classes()[class], width.saturating_sub(17)));
+        (confusion.recall(class)?, clip(&evaluation.data.classes()[class], width.saturating_sub(19)));
     let count =
         format!(" ({} of {})", grouped(confusion.0[[class, class]]), grouped(confusion.support(class)));
     let mut line = Line::from_iter([
-        Span::styled(format!("recall of {name} "), theme.muted()),
+        Span::styled(format!("recall of \"{name}\" "), theme.muted()),
         Span::styled(percent(recall), if recall < 0.7 { theme.notice() } else { Style::new() }),
     ]);
     line.extend((line.width() + count.len() <= width).then(|| Span::styled(count, theme.muted())));

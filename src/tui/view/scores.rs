@@ -8,9 +8,10 @@ use ratatui::widgets::{Padding, Paragraph, Widget};
 
 use crate::tui::app::App;
 use crate::tui::theme::Theme;
-use crate::tui::widget::{Matrix, caption, fitting, pad, panel};
+use crate::tui::widget::{Matrix, bar, caption, clip, fitting, pad, panel};
 use crate::tui::worker::Evaluation;
 use crate::wording::PRETRAINED_OFFER;
+use unicode_width::UnicodeWidthStr;
 
 fn widget<'a>(app: &App, evaluation: &'a Evaluation) -> Option<Matrix<'a>> {
     let confusion = evaluation.assessment().1.metrics.confusion()?;
@@ -41,6 +42,32 @@ pub fn matrix(app: &App, evaluation: &Evaluation, area: Rect, buffer: &mut Buffe
         .title_bottom(caption(offer));
     matrix.render(block.inner(area), buffer);
     block.render(area, buffer);
+}
+
+/// In place of a matrix that has too many classes to fit.
+pub fn commonest_mistakes(theme: Theme, evaluation: &Evaluation, area: Rect, buffer: &mut Buffer) {
+    let ((set, assessment), classes) = (evaluation.assessment(), evaluation.data.classes());
+    let Some(confusion) = assessment.metrics.confusion() else { return };
+    let block = panel(theme, format!("Commonest mistakes, {set}")).padding(Padding::horizontal(1));
+    let inner = block.inner(area);
+    let mistakes = confusion.commonest_mistakes(inner.height.into());
+    let name = |class: usize| clip(&classes[class], usize::from(inner.width).saturating_sub(22) / 2);
+    let words: Vec<_> = mistakes
+        .iter()
+        .map(|&((truth, answer), _)| format!("{} taken for {}", name(truth), name(answer)))
+        .collect();
+    let width = words.iter().map(|text| text.width()).max().unwrap_or(0);
+    let line = |(text, &(_, count)): (&String, &(_, u32))| {
+        let length = usize::from(inner.width).saturating_sub(width + 7);
+        let bar = bar(f64::from(count) / f64::from(mistakes[0].1), length);
+        Line::from_iter([
+            Span::raw(format!("{}{count:>6} ", pad(text, width))),
+            Span::styled(bar, theme.wrong()),
+        ])
+    };
+    let lines: Vec<Line> = words.iter().zip(&mistakes).map(line).collect();
+    let lines = if lines.is_empty() { vec![Line::styled("There are none.", theme.muted())] } else { lines };
+    Paragraph::new(lines).block(block).render(area, buffer);
 }
 
 /// Zero if there are no classes.

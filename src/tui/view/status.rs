@@ -1,7 +1,7 @@
 //! The one quiet line above the footer: what a key did, or what would help the run.
 
 use perceptui::text::{counted, exact};
-use perceptui::train::{Advice, Hyperparameter, ModelKind};
+use perceptui::train::{Advice, Hyperparameter, ModelKind, State};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -50,7 +50,10 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
         }
         _ => {
             let live = experiment.live.as_ref()?;
-            let advice = live.snapshot.advice.map(|advice| (advise(advice, experiment), theme.notice()));
+            let advice = live
+                .snapshot
+                .advice
+                .map(|advice| (advise(advice, experiment, &live.snapshot.run().state), theme.notice()));
             let data = &experiment.evaluation.data;
             let offer =
                 || data.spec.builtin().is_none().then(|| "Press i to see how the data was read.".into());
@@ -59,7 +62,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
     }
 }
 
-fn advise(advice: Advice, experiment: &Experiment) -> String {
+fn advise(advice: Advice, experiment: &Experiment, state: &State) -> String {
     let (data, model) = (&experiment.evaluation.data, experiment.evaluation.model);
     let to_mlp = if model.next(&data.schema) == ModelKind::Mlp { "press m" } else { "press m twice" };
     match advice {
@@ -72,7 +75,13 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
         Advice::Memorised | Advice::Overfits if model == ModelKind::Cnn => {
             "Overfitting: try augmentation or more dropout (press o for settings).".into()
         }
-        Advice::Memorised | Advice::Overfits => "Overfitting: try a higher L2 (press o for settings).".into(),
+        Advice::Memorised | Advice::Overfits => match Advice::stronger_l2(state) {
+            Some(l2) => format!("Overfitting: try an L2 of {l2} (press o for settings)."),
+            None => "Overfitting, even with L2: more samples would help most.".into(),
+        },
+        Advice::LowerL2(l2) => {
+            format!("L2 is so strong that little is learnt: try {l2} (press o for settings).")
+        }
         Advice::LowerRate(rate) => {
             format!("The rate is too high for the cost to settle: try {} (press -).", exact(rate))
         }
@@ -86,8 +95,8 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
         Advice::Stalled => format!("Learning has stalled: try a hidden layer ({to_mlp})."),
         Advice::Unfinished => "The model was still learning: carry on (press ]).".into(),
         Advice::Misses(class) => format!(
-            "Much of the rare class {} is missed: {}.",
-            clip(&data.classes()[class], 12),
+            "Much of the rare class \"{}\" is missed: {}.",
+            clip(&data.classes()[class], 10),
             if experiment.evaluation.ranking.is_some() {
                 "lower the threshold (press 5)"
             } else {

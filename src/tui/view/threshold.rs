@@ -25,7 +25,7 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     let (confusion, [main, side]) = (ranking.confusion(threshold), geometry::dashboard(area));
     let (positive, width) = (ranking.positive as usize, usize::from(side.width) - 4);
     let titles =
-        [format!("Precision by recall of {}, {set}", classes[positive]), "Precision by recall".into()];
+        [format!("Precision by recall of \"{}\", {set}", classes[positive]), "Precision by recall".into()];
     let title = fitting(&titles, usize::from(main.width) - 4);
     let now = confusion.recall(positive).zip(confusion.precision(positive));
     curve(theme, ranking, (title, now.map(Into::into)), main, buffer);
@@ -33,8 +33,16 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     let lines =
         figures(theme, ranking, &confusion, (&classes[positive], threshold), (width, side.height >= 26));
     let matrix_height = side.height.saturating_sub(lines.len() as u16 + 2).min(15);
-    let [upper, lower] =
-        side.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(matrix_height)]));
+    let choices = choices(theme, ranking, threshold);
+    let has_room = usize::from(side.height - matrix_height) >= lines.len() + choices.len() + 4;
+    let heights =
+        [if has_room { choices.len() as u16 + 2 } else { 0 }, matrix_height].map(Constraint::Length);
+    let [upper, middle, lower] =
+        side.layout(&Layout::vertical([Constraint::Fill(1), heights[0], heights[1]]));
+    Paragraph::new(choices)
+        .centered()
+        .block(panel(theme, "What each threshold gives"))
+        .render(middle, buffer);
     let block = panel(
         theme,
         Line::from_iter([Span::raw("Threshold "), Span::styled(exact(threshold), theme.accent())]),
@@ -51,6 +59,20 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         .title(caption(Line::styled(along, theme.muted())).right_aligned());
     Matrix { confusion: &confusion, classes, cursor: None, theme }.render(block.inner(lower), buffer);
     block.render(lower, buffer);
+}
+
+fn choices(theme: Theme, ranking: &Ranking, chosen: f64) -> Vec<Line<'static>> {
+    let line =
+        |[threshold, recall, precision]: [String; 3]| format!("{threshold:>9}{recall:>9}{precision:>11}");
+    let row = |threshold: f64| {
+        let (confusion, class) = (ranking.confusion(threshold), ranking.positive as usize);
+        let [recall, precision] = [confusion.recall(class), confusion.precision(class)]
+            .map(|share| share.map_or("–".into(), percent));
+        let style = if threshold.total_cmp(&chosen).is_eq() { theme.accent() } else { Style::new() };
+        Line::styled(line([exact(threshold), recall, precision]), style)
+    };
+    let header = Line::styled(line(["threshold", "recall", "precision"].map(String::from)), theme.muted());
+    [header].into_iter().chain((1..20).rev().map(|step| row(f64::from(step) / 20.0))).collect()
 }
 
 /// `now` is the recall and the precision at the threshold.
@@ -86,7 +108,7 @@ fn figures(
     (class, threshold): (&str, f64),
     (width, is_roomy): (usize, bool),
 ) -> Vec<Line<'static>> {
-    let (positive, class) = (ranking.positive as usize, clip(class, 20));
+    let (positive, class) = (ranking.positive as usize, format!("\"{}\"", clip(class, 20)));
     let (track, found) = (width - 5, grouped(confusion.0[[positive, positive]]));
     let before = (threshold * track as f64).round() as usize;
     let slider = [

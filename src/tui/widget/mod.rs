@@ -52,21 +52,14 @@ pub fn pad(text: &str, width: usize) -> String {
     text + &gap
 }
 
-/// Cells that leave a gap to the bar above, and one for the last half cell.
-fn halves(share: f64, width: usize, half: &str) -> [String; 2] {
-    let halves = (share.clamp(0.0, 1.0) * 2.0 * width as f64).round() as usize;
-    ["▆".repeat(halves / 2), half.repeat(halves % 2)]
-}
-
-/// A bar of at most `width` cells that grows to the right.
+/// A bar of at most `width` cells, which leaves a gap to the one above.
 pub fn bar(share: f64, width: usize) -> String {
-    halves(share, width, "▖").concat()
+    "▆".repeat((share.clamp(0.0, 1.0) * width as f64).round() as usize)
 }
 
 /// Bars of at most `arm` cells on either side of a line: to the left of it for a negative share.
 pub fn signed_bar(share: f64, arm: usize, theme: Theme) -> [Span<'static>; 3] {
-    let [whole, half] = halves(-share, arm, "▗");
-    let left = half + &whole;
+    let left = bar(-share, arm);
     [
         Span::styled(format!("{left:>arm$}"), theme.class(0)),
         Span::styled("│", theme.faint()),
