@@ -1,6 +1,6 @@
 //! Where the product keeps files, and how it writes one without ever leaving half of it.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 
 /// How long the cache keeps what is not used.
 pub const CACHE_LIFETIME: Duration = Duration::from_hours(30 * 24);
+
+const DRAFT_SUFFIX: &str = ".draft";
 
 fn xdg() -> Result<Xdg> {
     Xdg::new().map_err(|_| Error::Failed("there is no home directory; set HOME".into()))
@@ -53,19 +55,66 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// The names in a folder. One that cannot be read has none.
+pub fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+/// How long ago a file was last written.
+pub fn age(path: &Path) -> Option<Duration> {
+    Some(fs::metadata(path).ok()?.modified().ok()?.elapsed().unwrap_or_default())
+}
+
+/// Whether the file system lacks the call that failed, as network ones may lack locks or syncing.
+pub fn is_unsupported(cause: &io::Error) -> bool {
+    use libc::{EINVAL, ENOLCK, ENOSYS, ENOTSUP, ENOTTY, EOPNOTSUPP};
+    cause
+        .raw_os_error()
+        .is_some_and(|code| [ENOLCK, ENOSYS, ENOTSUP, EOPNOTSUPP, EINVAL, ENOTTY].contains(&code))
+}
+
 /// What the unfinished versions of `path` are called, up to their random ending.
 pub fn draft_prefix(path: &Path) -> String {
     format!(".{}.", path.file_name().unwrap_or_default().to_string_lossy())
 }
 
-/// A file beside `path` that vanishes unless it is given to [`publish`].
+/// A file beside `path` that vanishes unless it is given to [`publish`]. If the process is killed, the
+/// next draft of `path` clears it.
 pub fn draft(path: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(&draft_prefix(path))
+    let (folder, prefix) = (folder_of(path), draft_prefix(path));
+    let earlier = names_in(folder).filter(|name| name.starts_with(&prefix) && name.ends_with(DRAFT_SUFFIX));
+    for abandoned in earlier.map(|name| folder.join(name)).filter(|draft| is_abandoned(draft)) {
+        let _ = fs::remove_file(abandoned);
+    }
+    let draft = tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(DRAFT_SUFFIX)
         .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder_of(path))
+        .tempfile_in(folder)
         // The library's message names the draft, which means nothing to the user.
-        .map_err(|cause| io::Error::new(cause.kind(), reason(&cause)))
+        .map_err(|cause| io::Error::new(cause.kind(), reason(&cause)))?;
+    let _ = draft.as_file().try_lock();
+    Ok(draft)
+}
+
+/// A writer locks its draft before the first byte. Where that tells nothing, only age does.
+fn is_abandoned(draft: &Path) -> bool {
+    let written = File::open(draft).ok().filter(|file| file.metadata().is_ok_and(|file| file.len() > 0));
+    match written.map(|file| file.try_lock_shared()) {
+        Some(Ok(())) => true,
+        Some(Err(TryLockError::WouldBlock)) => false,
+        _ => age(draft).is_some_and(|age| age > Duration::from_hours(1)),
+    }
+}
+
+/// On macOS `sync_all` asks for a flush of the drive itself, which SMB shares refuse.
+fn sync(file: &File) -> io::Result<()> {
+    let plainly = |cause| if is_unsupported(&cause) { Ok(rustix::fs::fsync(file)?) } else { Err(cause) };
+    file.sync_all().or_else(plainly).or_else(|cause| if is_unsupported(&cause) { Ok(()) } else { Err(cause) })
 }
 
 /// Puts a finished draft in the place of `path`, in one step.
@@ -73,7 +122,7 @@ pub fn publish(draft: NamedTempFile, path: &Path) -> io::Result<()> {
     if let Ok(replaced) = fs::metadata(path) {
         draft.as_file().set_permissions(replaced.permissions())?;
     }
-    draft.as_file().sync_all()?;
+    sync(draft.as_file())?;
     draft.persist(path)?;
     Ok(())
 }
@@ -87,11 +136,6 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         publish(draft, &target)
     };
     write().map_err(|cause| Error::unwritable(path, cause))
-}
-
-/// Opens the file whose advisory lock guards `path`.
-pub fn lock_file(path: &Path) -> io::Result<File> {
-    File::options().create(true).append(true).open(path.with_extension("lock"))
 }
 
 /// A private file that vanishes when it is closed.

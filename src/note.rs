@@ -176,4 +176,9 @@ pub enum Note {
         changed: usize,
         excluded: usize,
     },
+    /// Lines of the corrections file that could not be read.
+    DamagedCorrections {
+        file: PathBuf,
+        lines: Vec<usize>,
+    },
 }

@@ -17,7 +17,12 @@ pub fn ignores_hangups() -> bool {
     }
 }
 
-/// The signals on which a run is saved and the program ends.
+/// Whether the program runs over SSH, where a terminal that vanishes is a dropped link and no wish to stop.
+pub fn is_remote() -> bool {
+    std::env::var_os("SSH_CONNECTION").is_some_and(|connection| !connection.is_empty())
+}
+
+/// The signals on which a run is saved and the program ends. Over SSH, training outlasts SIGHUP.
 pub fn endings() -> Vec<c_int> {
     if ignores_hangups() { vec![SIGINT, SIGTERM] } else { vec![SIGINT, SIGTERM, SIGHUP] }
 }

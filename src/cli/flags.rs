@@ -269,6 +269,7 @@ impl TerminalFlags {
             threads: rayon::current_num_threads(),
             saves: !output.no_save,
             corrections: corrections::path().ok(),
+            runs: perceptui::store::runs::Runs::of_user().ok(),
         }
     }
 }

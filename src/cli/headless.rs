@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use perceptui::ladder;
 use perceptui::model::{Loss, LossStats};
-use perceptui::session::{Event, Run, Session, SessionOptions, Summary};
+use perceptui::session::{Event, Handover, Run, Session, SessionOptions, Summary};
 use perceptui::text::cost;
 use perceptui::train::StepSize;
 use serde_json::json;
@@ -75,7 +75,8 @@ pub fn run(run: Run, flags: &OutputFlags, clock: Clock) -> Result<()> {
     let summary = drive(Session::new(run, None, options), |event| {
         if let (Event::Report { iteration, train, validation, test }, Ok(())) = (event, &printed) {
             let others = [("validation", validation), ("test", test)];
-            printed = progress((iteration, iterations), loss, train, others, flags.json);
+            let line = progress((iteration, iterations), loss, train, others, flags.json);
+            printed = watch::unless_link_dropped(line);
         }
         // With a model to write, a reader that has gone stops only the printing.
         printed.is_ok() || flags.out.is_some()
@@ -89,10 +90,19 @@ pub fn run(run: Run, flags: &OutputFlags, clock: Clock) -> Result<()> {
         }
     });
     report::check_outcome(&summary)?;
-    if watch::interrupted().load(Relaxed) && !summary.is_complete {
-        bail!("interrupted at iteration {}/{iterations}", summary.state.position.shown());
+    if let Some(cause) = interruption(&summary).filter(|_| !summary.is_complete) {
+        bail!("{cause} at iteration {}/{iterations}", summary.state.position.shown());
     }
-    Ok(printed?)
+    Ok(watch::unless_link_dropped(printed)?)
+}
+
+/// What ended the session from outside, if anything did.
+pub fn interruption(summary: &Summary) -> Option<&'static str> {
+    match summary.handover {
+        Some(Handover::TakenOver) => Some("taken over by another perceptui"),
+        Some(_) => Some("stopped by `perceptui runs stop`"),
+        None => watch::interrupted().load(Relaxed).then_some("interrupted"),
+    }
 }
 
 fn progress(

@@ -2,6 +2,7 @@
 
 mod args;
 mod datasets;
+mod detach;
 mod eval;
 mod flags;
 mod headless;

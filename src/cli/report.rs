@@ -5,7 +5,7 @@ use perceptui::dataset::Dataset;
 use perceptui::ladder;
 use perceptui::session::{OutFile, Summary};
 use perceptui::text::{cost, counted, exact, grouped, percent, some_of};
-use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, Metrics, ModelKind, interval};
+use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, Metrics, ModelKind, Settings, interval};
 use serde_json::{Value, json};
 
 use super::repeat;
@@ -50,13 +50,17 @@ pub fn class_fields(confusion: Option<&ConfusionMatrix>) -> [(&'static str, Valu
     ]
 }
 
+/// With the same names as the flags have.
+pub fn settings_json(settings: &Settings) -> Value {
+    let mut fields = json!(settings);
+    fields["lr"] = fields.as_object_mut().and_then(|all| all.shift_remove("rate")).into();
+    fields
+}
+
 pub fn json(summary: &Summary, [load_seconds, train_seconds]: [f64; 2]) -> Value {
     let (Summary { training, state, outcome, .. }, data) = (summary, &summary.training.data);
     let accuracy = |score: Option<f64>| score.filter(|_| !data.is_regression());
     let count = |samples: &[u32]| (!samples.is_empty()).then_some(samples.len());
-    // The same names as the flags have.
-    let mut settings = json!(state.settings);
-    settings["lr"] = settings.as_object_mut().and_then(|all| all.shift_remove("rate")).into();
     let mut fields = json!({
         "event": if state.is_finished() { "done" } else { state.status() },
         "task": data.schema.task(),
@@ -75,7 +79,7 @@ pub fn json(summary: &Summary, [load_seconds, train_seconds]: [f64; 2]) -> Value
         "load_seconds": load_seconds,
         "train_seconds": train_seconds,
         "run": summary.name,
-        "settings": settings,
+        "settings": settings_json(&state.settings),
     });
     let amounts = outcome.test.metrics.residuals().map(|sums| {
         [
@@ -215,6 +219,9 @@ pub fn next_steps(summary: &Summary) -> Vec<String> {
         }
         None => {}
     }
+    lines.extend(summary.backups.iter().map(|(path, backup)| {
+        format!("kept the model that was in {} as {}", path.display(), backup.display())
+    }));
     match &summary.name {
         Some(name) if !summary.state.diverged && (!summary.is_complete || unwritten.is_some()) => {
             lines.push(format!("saved as {name}; go on with: {}", repeat::resume_command(name, unwritten)));

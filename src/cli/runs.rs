@@ -1,24 +1,42 @@
-//! `perceptui runs`: the saved runs, and deleting one.
+//! `perceptui runs`: listing the saved runs, and showing, stopping or deleting one.
+
+use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
-use indicatif::HumanDuration;
-use perceptui::store::runs::{Listed, Runs};
-use perceptui::text::exact;
-use perceptui::train::Hyperparameter;
+use indicatif::DecimalBytes;
+use perceptui::store::backup;
+use perceptui::store::runs::{Listed, Record, Runs};
+use perceptui::text::counted;
+use serde_json::{Value, json};
 
-use super::output;
-use crate::wording;
+use super::{output, repeat, report, watch};
+use crate::wording::{self, Differences};
 
-/// List the saved runs, or delete one
+const SETS: [&str; 3] = ["train", "validation", "test"];
+
+/// List the saved runs, or show, stop or delete one
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  perceptui runs rm birds-2")]
+#[command(after_help = "Examples:\n  perceptui runs show birds-2\n  perceptui runs stop photos-1")]
 pub struct Args {
     #[command(subcommand)]
     action: Option<RunsAction>,
+    /// One JSON object for each run
+    #[arg(long, global = true)]
+    json: bool,
 }
 
 #[derive(clap::Subcommand)]
 enum RunsAction {
+    /// Print a run's data, settings and scores
+    Show {
+        #[arg(value_name = "RUN")]
+        name: String,
+    },
+    /// Save and end a run that is training elsewhere
+    Stop {
+        #[arg(value_name = "RUN")]
+        name: String,
+    },
     /// Delete saved runs
     Rm {
         #[arg(required = true, value_name = "RUN")]
@@ -26,41 +44,180 @@ enum RunsAction {
     },
 }
 
-pub fn run(Args { action }: Args) -> Result<()> {
+pub fn run(Args { action, json }: Args) -> Result<()> {
     let runs = Runs::of_user()?;
-    if let Some(RunsAction::Rm { names }) = action {
-        return Ok(names.iter().try_for_each(|name| runs.open(name)?.remove())?);
+    match action {
+        None => list(&runs, json),
+        Some(RunsAction::Show { name }) if json => Ok(output::line(object(&runs.describe(&name)?))?),
+        Some(RunsAction::Show { name }) => Ok(output::lines(details(&runs.describe(&name)?))?),
+        Some(RunsAction::Stop { name }) => stop(&runs, &name, json),
+        Some(RunsAction::Rm { names }) => Ok(names.iter().try_for_each(|name| runs.remove(name))?),
     }
-    let listed = runs.list();
-    if listed.is_empty() {
-        output::note("there are no saved runs; `perceptui train` makes one");
-        return Ok(());
-    }
-    output::notes(listed.iter().filter_map(|run| run.record.as_ref().err()));
-    let header = ["run", "state", "saved", "model", "iteration", "rate", "test"].map(String::from).to_vec();
-    Ok(output::lines(output::table(
-        &[header].into_iter().chain(listed.iter().map(row)).collect::<Vec<_>>(),
-        4,
-    ))?)
 }
 
-fn row(run: &Listed) -> Vec<String> {
-    let age = format!("{} ago", HumanDuration(run.saved.elapsed().unwrap_or_default()));
-    let Ok(record) = &run.record else { return vec![run.name.clone(), "unreadable".into(), age] };
-    let state = &record.state;
-    vec![
-        run.name.clone(),
-        if run.is_live { "open" } else { state.status() }.into(),
-        age,
-        state.settings.model.to_string(),
-        format!("{}/{}", state.position.shown(), state.settings.iterations),
-        exact(state.current(Hyperparameter::Lr)),
-        record.test_score.map_or("-".into(), |score| {
-            format!(
-                "{}{}",
-                if record.is_regression { "RMSE " } else { "" },
-                wording::score(score, record.is_regression)
-            )
-        }),
-    ]
+fn stop(runs: &Runs, name: &str, as_json: bool) -> Result<()> {
+    let was_open = watch::with_bar(|progress| runs.stop(name, progress))?;
+    let run = runs.describe(name)?;
+    let (reached, last) = run.progress();
+    let text = if as_json {
+        object(&run).to_string()
+    } else if !was_open {
+        format!("{name} is not training, so there is nothing to stop")
+    } else if run.record.is_unfinished() {
+        format!(
+            "stopped {name} at iteration {reached}/{last}; go on with: {}",
+            repeat::resume_command(name, None)
+        )
+    } else {
+        format!("stopped the perceptui that had {name} open")
+    };
+    Ok(output::line(text)?)
+}
+
+fn list(runs: &Runs, as_json: bool) -> Result<()> {
+    runs.tidy();
+    let readable = |name: &String| {
+        runs.describe(name).inspect_err(|cause| output::note(wording::passed_over(name, cause))).ok()
+    };
+    let names = runs.names();
+    let listed: Vec<Listed> = names.iter().filter_map(readable).collect();
+    if names.is_empty() {
+        output::note("there are no saved runs; `perceptui train` makes one");
+    } else if as_json {
+        output::lines(listed.iter().map(object))?;
+    } else {
+        output::lines(table(&listed))?;
+        let (count, size) = (counted(names.len(), "run"), DecimalBytes(runs.bytes()));
+        output::line(format!("{count}, {size} in {}", runs.folder.display()))?;
+    }
+    Ok(())
+}
+
+/// For each run, the settings in which it differs from the others on the same data.
+fn differing_settings(listed: &[Listed]) -> Vec<Vec<String>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for (place, Listed { record, .. }) in listed.iter().enumerate() {
+        match groups.iter_mut().find(|group| listed[group[0]].record.is_on(&record.spec, &record.keys)) {
+            Some(group) => group.push(place),
+            None => groups.push(vec![place]),
+        }
+    }
+    let mut all = vec![Vec::new(); listed.len()];
+    for group in groups {
+        let records = group.iter().map(|&place| &listed[place].record);
+        let differences = Differences::of(records.map(|record| (&record.state, &record.spec)));
+        for (member, place) in group.into_iter().enumerate() {
+            // These two have columns of their own.
+            let names = differences.names().filter(|name| !["model", "iterations"].contains(name));
+            all[place] = differences.phrases(member, names);
+        }
+    }
+    all
+}
+
+fn table(listed: &[Listed]) -> Vec<String> {
+    let row = |run: &Listed| {
+        let ((reached, last), Record { state, is_regression, .. }) = (run.progress(), &run.record);
+        let unit = if *is_regression { "RMSE " } else { "" };
+        vec![
+            run.name.clone(),
+            wording::run_state(run).into(),
+            wording::ago(run.saved),
+            state.settings.model.to_string(),
+            format!("{reached}/{last}"),
+            run.scores()[2]
+                .map_or("-".into(), |score| format!("{unit}{}", wording::score(score, *is_regression))),
+            if run.record.lacks_weights { "no weights".into() } else { DecimalBytes(run.bytes).to_string() },
+        ]
+    };
+    let header = ["run", "state", "saved", "model", "iteration", "test", "size"].map(String::from).to_vec();
+    let lines = output::table(&[header].into_iter().chain(listed.iter().map(row)).collect::<Vec<_>>(), 4);
+    let window = rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|window| window.ws_col > 0);
+    let width = window.map_or(usize::MAX, |window| window.ws_col.into());
+    let settings = [vec!["settings".to_owned()]].into_iter().chain(differing_settings(listed));
+    lines.into_iter().zip(settings).map(|(line, settings)| with_settings(line, &settings, width)).collect()
+}
+
+/// As many settings as fit in `width`, and at least one.
+fn with_settings(mut line: String, settings: &[String], width: usize) -> String {
+    for (place, setting) in settings.iter().enumerate() {
+        let more = if place + 1 < settings.len() { 3 } else { 0 };
+        if place > 0 && line.chars().count() + 2 + setting.chars().count() + more > width {
+            return line + ", …";
+        }
+        line = format!("{line}{}{setting}", if place == 0 { "  " } else { ", " });
+    }
+    line
+}
+
+fn object(run: &Listed) -> Value {
+    let (Record { spec, state, is_regression, .. }, (reached, last)) = (&run.record, run.progress());
+    let mut fields = json!({
+        "name": run.name,
+        "state": run.status(),
+        "iteration": reached,
+        "iterations": last,
+        "best_iteration": state.best.map(|best| best.iteration),
+        "data": spec.source.to_string(),
+        "task": if *is_regression { "regress" } else { "classify" },
+        "settings": report::settings_json(&state.settings),
+        "saved": run.saved.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
+        "bytes": run.bytes,
+        "has_weights": !run.record.lacks_weights,
+        "out": run.record.out.path,
+        "pid": run.holder.as_ref().map(|holder| holder.process),
+        "host": run.holder.as_ref().map(|holder| &holder.host),
+    });
+    for (set, score) in SETS.into_iter().zip(run.scores()) {
+        fields[format!("{set}_accuracy")] = score.filter(|_| !is_regression).into();
+        if *is_regression {
+            fields[format!("{set}_rmse")] = score.into();
+        }
+    }
+    fields
+}
+
+fn details(run: &Listed) -> Vec<String> {
+    let (Record { spec, state, is_regression, out, .. }, (reached, last)) = (&run.record, run.progress());
+    let kept = state
+        .best
+        .filter(|_| state.is_finished())
+        .map(|best| format!(", keeping iteration {}", best.iteration));
+    let mut rows = vec![
+        ("run".to_owned(), run.name.clone()),
+        (
+            "state".into(),
+            format!("{} at iteration {reached}/{last}{}", wording::run_state(run), kept.unwrap_or_default()),
+        ),
+    ];
+    let mut add =
+        |name: &str, value: Option<String>| rows.extend(value.map(|value| (name.to_owned(), value)));
+    add(
+        "open in",
+        run.holder.as_ref().map(|holder| format!("process {} on {}", holder.process, holder.host)),
+    );
+    add(
+        "sweep",
+        run.record.sweep.as_ref().map(|sweep| format!("{} to follow", counted(sweep.waiting.len(), "run"))),
+    );
+    add("data", Some(spec.source.to_string()));
+    add("label", spec.columns.label.clone());
+    for (set, score) in SETS.into_iter().zip(run.scores()) {
+        let name = format!("{set} {}", wording::score_name(*is_regression));
+        add(&name, score.map(|score| wording::score(score, *is_regression)));
+    }
+    let standing = |path| match &out.written {
+        None => "not written yet",
+        Some(own) if backup::digest(path).as_ref() == Some(own) => "written",
+        Some(_) => "written, but since replaced or moved",
+    };
+    add("model file", out.path.as_ref().map(|path| format!("{} ({})", path.display(), standing(path))));
+    let weights = if run.record.lacks_weights { ", without its weights" } else { "" };
+    add("saved", Some(format!("{}, {}{weights}", wording::ago(run.saved), DecimalBytes(run.bytes))));
+
+    rows.push(Default::default());
+    let settings =
+        wording::describe_run(state, spec).into_iter().filter(|(_, value)| value != wording::UNSET);
+    rows.extend(settings.map(|(name, value)| (name.to_owned(), value)));
+    output::table(&rows.into_iter().map(|(name, value)| vec![name, value]).collect::<Vec<_>>(), 2)
 }

@@ -1,6 +1,5 @@
 //! `perceptui sweep`: several runs on data that is loaded once, ranked on the validation set.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -10,7 +9,7 @@ use perceptui::train::{Trainer, TrainingData};
 
 use super::headless::{self, Clock};
 use super::{args, output, report, train, watch};
-use crate::{settings, wording};
+use crate::wording::{self, Differences};
 
 /// A search's table shows only its best runs.
 const MOST_ROWS: usize = 10;
@@ -36,7 +35,7 @@ pub fn run(args: &args::Sweep) -> Result<()> {
         Sweep::list(&all, &training.data)?
     };
     let trainer = Trainer::new(&training, first, args.training.changes.clone());
-    let run = Run::new(trainer, Checkpointer::new(!flags.no_save && !is_search), None);
+    let run = Run::new(trainer, Checkpointer::new(!flags.no_save), None);
     let options =
         SessionOptions { saves: !flags.no_save, out: flags.out.clone(), report_every: Some(u64::MAX) };
 
@@ -51,14 +50,16 @@ pub fn run(args: &args::Sweep) -> Result<()> {
                 let seconds =
                     [loading, ((since - std::mem::replace(&mut before, since)) * 1e6).round() / 1e6];
                 dropped += usize::from(was_dropped);
-                runs.extend((!was_dropped).then_some((*summary, seconds)));
+                // A search has one file, which ends up with the winner.
+                let name = summary.name.clone().filter(|_| !is_search);
+                runs.extend((!was_dropped).then_some((Summary { name, ..*summary }, seconds)));
             }
             true
         })
     });
-    if watch::interrupted().load(Relaxed) {
+    if let Some(cause) = headless::interruption(&winner) {
         output::notes(report::next_steps(&winner));
-        bail!("interrupted after {}", counted(runs.len() + dropped, "run"));
+        bail!("{cause} after {}", counted(runs.len() + dropped, "run"));
     }
     runs.sort_by_key(|(run, _)| {
         (run.number != winner.number, std::cmp::Reverse(run.outcome.rank_key(&run.state)))
@@ -75,36 +76,28 @@ pub fn run(args: &args::Sweep) -> Result<()> {
         for (rank, (summary, seconds)) in (1..).zip(&runs) {
             let mut fields = report::json(summary, *seconds);
             (fields["rank"], fields["lr"]) = (rank.into(), summary.state.settings.rate.into());
-            output::line(fields)?;
+            watch::unless_link_dropped(output::line(fields))?;
         }
         output::notes(report::next_steps(winner));
     } else {
         let shown: Vec<&Summary> =
             runs.iter().take(if is_search { MOST_ROWS } else { runs.len() }).map(|run| &run.0).collect();
-        output::lines(
-            output::table(&table(&shown), 1).into_iter().chain([String::new()]).chain(report::text(winner)),
-        )?;
+        let lines = output::table(&table(&shown), 1).into_iter().chain([String::new()]);
+        watch::unless_link_dropped(output::lines(lines.chain(report::text(winner))))?;
     }
     report::check_outcome(winner)
 }
 
 /// A header, then a row for each run with the settings in which the runs differ.
 fn table(runs: &[&Summary]) -> Vec<Vec<String>> {
-    let described: Vec<_> = runs.iter().map(|run| settings::describe(&run.state.settings)).collect();
-    let value = |run: usize, flag: &str| {
-        described[run].iter().find(|(setting, _)| setting.flag == flag).map(|(_, value)| value)
-    };
-    let differs = |flag: &&str| {
-        let mut values = (0..runs.len()).filter_map(|run| value(run, flag));
-        *flag == "lr" || values.next().is_some_and(|first| values.any(|other| other != first))
-    };
-    let flags: Vec<&str> = settings::SETTINGS.iter().map(|setting| setting.flag).filter(differs).collect();
+    let differences = Differences::of(runs.iter().map(|run| (&run.state, &run.training.data.spec)));
+    let flags = &differences.main;
     let row = |(place, Summary { state, outcome, name, training, .. }): (usize, &&Summary)| {
         let score = |value: Option<f64>| {
             value.map_or("-".into(), |value| wording::score(value, training.data.is_regression()))
         };
         let last = if state.diverged { "diverged".into() } else { cost(outcome.train.mean_cost()) };
-        let own = flags.iter().map(|flag| value(place, flag).cloned().unwrap_or("-".into()));
+        let own = flags.iter().map(|flag| differences.value(place, flag).unwrap_or("-").to_owned());
         let figures = [score(outcome.validation_score()), score(Some(outcome.train_score())), last];
         [name.clone().unwrap_or("-".into()), (place + 1).to_string()]
             .into_iter()
@@ -114,7 +107,7 @@ fn table(runs: &[&Summary]) -> Vec<Vec<String>> {
     };
     let header = ["run", "rank"]
         .iter()
-        .chain(&flags)
+        .chain(flags)
         .chain(&["validation", "train", "cost"])
         .map(ToString::to_string)
         .collect();

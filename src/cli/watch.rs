@@ -1,6 +1,6 @@
 //! Watching over a job on the command line: its progress bar, and the signals that end it.
 
-use std::io::{IsTerminal, stdout};
+use std::io::{self, IsTerminal, stdout};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
@@ -10,33 +10,58 @@ use std::time::Duration;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use perceptui::progress::Progress;
 use perceptui::text::printable;
+use signal_hook::consts::SIGHUP;
 
 use crate::signals;
 use crate::wording::PRETRAINED_OFFER;
 
 const TICK: Duration = Duration::from_millis(100);
 
-/// Raised by a signal, or when the terminal goes. From the first call on, signals only raise it.
-pub fn interrupted() -> &'static Arc<AtomicBool> {
-    static FLAG: OnceLock<Arc<AtomicBool>> = OnceLock::new();
-    FLAG.get_or_init(|| {
-        let flag = Arc::<AtomicBool>::default();
+#[derive(Default)]
+struct Flags {
+    interrupted: Arc<AtomicBool>,
+    /// An SSH link has dropped, which stops only the printing.
+    link_dropped: Arc<AtomicBool>,
+}
+
+/// From the first call on, signals only raise these.
+fn flags() -> &'static Flags {
+    static FLAGS: OnceLock<Flags> = OnceLock::new();
+    FLAGS.get_or_init(|| {
+        let flags = Flags::default();
         for signal in signals::endings() {
+            let is_link = signal == SIGHUP && signals::is_remote();
+            let flag = if is_link { &flags.link_dropped } else { &flags.interrupted };
             let _ = signal_hook::flag::register(signal, flag.clone());
         }
-        flag
+        flags
     })
+}
+
+/// Raised by a signal, or when a local terminal goes.
+pub fn interrupted() -> &'static AtomicBool {
+    &flags().interrupted
 }
 
 /// Also stops when the terminal vanishes with no signal, unless the run is meant to outlive it.
 pub fn interrupt_on_hangup() {
-    if stdout().is_terminal() && !signals::ignores_hangups() {
+    if stdout().is_terminal() && !signals::ignores_hangups() && !signals::is_remote() {
         thread::spawn(|| {
             while !signals::has_hung_up(stdout()) {
                 thread::sleep(2 * TICK);
             }
             interrupted().store(true, Relaxed);
         });
+    }
+}
+
+/// Takes it for no failure that nothing can be printed once an SSH link has dropped.
+pub fn unless_link_dropped(printed: io::Result<()>) -> io::Result<()> {
+    let is_terminal_gone =
+        |cause: &io::Error| signals::is_remote() && cause.raw_os_error() == Some(libc::EIO);
+    match printed {
+        Err(cause) if is_terminal_gone(&cause) || flags().link_dropped.load(Relaxed) => Ok(()),
+        printed => printed,
     }
 }
 

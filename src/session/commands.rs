@@ -14,8 +14,8 @@ pub enum Command {
     Iterations(u64),
     /// A new run on the same data, from its first weights.
     Start(Box<Plan>),
-    /// A new run on other data, and its challenger.
-    Adopt(Box<(Trainer, Option<Settings>)>),
+    /// A new run on other data, or a saved one.
+    Adopt(Box<Run>),
     /// Moves the cursor forward or back. Past the newest point it is gone.
     Seek {
         forward: bool,
@@ -56,7 +56,10 @@ impl Session {
                     plan.challenger,
                 );
             }
-            Command::Adopt(run) => self.start(run.0, run.1),
+            Command::Adopt(run) => {
+                self.admit(*run);
+                self.take_up_sweep();
+            }
             Command::Seek { forward } => self.seek(forward),
             Command::LeaveRewind if matches!(self.mode, Mode::Rewound { .. }) => self.mode = Mode::Paused,
             Command::LeaveRewind => {}
@@ -91,15 +94,16 @@ impl Session {
     }
 
     fn start(&mut self, trainer: Trainer, challenger: Option<Settings>) {
+        self.admit(Run::new(trainer, Checkpointer::new(self.options.saves), challenger));
+    }
+
+    fn admit(&mut self, run: Run) {
         // A run that was paused in order to step through it starts paused too.
         let stays_paused =
             !matches!(self.mode, Mode::Training | Mode::Rewound { .. }) && self.viewed().state().is_running();
         self.mode = if stays_paused { Mode::Paused } else { Mode::Training };
         self.set_aside();
-        self.add(
-            Run::new(trainer, Checkpointer::new(self.options.saves), challenger),
-            Some(self.run().info.number),
-        );
+        self.add(run, Some(self.run().info.number));
     }
 
     fn step_once(&mut self, is_update: bool) {
@@ -204,7 +208,7 @@ impl Session {
             self.switch_to(
                 self.runs.iter().position(|run| run.info.number == number).unwrap_or(self.current),
             );
-            self.run_mut().checkpointer.is_enabled |= self.options.saves;
+            self.save_in_full(self.options.saves);
         }
     }
 }

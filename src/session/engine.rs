@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::sweep::Kind;
-use super::{Event, Run, Sweep, Update};
+use super::{Event, Handover, Run, Sweep, Update};
+use crate::dataset::Correction;
 use crate::model::Network;
 use crate::train::{Checkpoints, Outcome, Position, StepSize, Trainer};
 
@@ -43,6 +45,16 @@ pub enum Mode {
     },
 }
 
+/// The models that a session has written.
+#[derive(Default)]
+pub(super) struct Written {
+    /// What the options' `out` holds: the run, its place, and the corrections that it was trained with.
+    pub out: Option<(usize, Position, Vec<Correction>)>,
+    /// These may be replaced without a backup.
+    pub digests: Vec<String>,
+    pub backups: Vec<(PathBuf, PathBuf)>,
+}
+
 pub struct Session {
     pub(super) runs: Vec<Run>,
     pub(super) current: usize,
@@ -50,8 +62,10 @@ pub struct Session {
     pub(super) sweep: Option<Sweep>,
     pub(super) checkpoints: Checkpoints,
     pub(super) options: SessionOptions,
-    /// The run and the place that were last written to the options' `out`.
-    pub(super) written: Option<(usize, Position)>,
+    pub(super) written: Written,
+    pub(super) handover: Option<Handover>,
+    /// When it last looked for requests from other processes.
+    pub(super) attended: Instant,
     pub(super) events: Vec<Event>,
 }
 
@@ -66,14 +80,31 @@ impl Session {
             sweep,
             checkpoints,
             options,
-            written: None,
+            written: Written::default(),
+            handover: None,
+            attended: Instant::now(),
             events: Vec::new(),
         };
+        session.take_up_sweep();
         // A resumed run may have nothing left to do but what follows its end.
         if session.run().trainer.state().is_finished() {
             session.ended(false);
         }
+        session.publish();
         session
+    }
+
+    /// Goes on with the sweep that the newest run was saved in, if there was one.
+    pub(super) fn take_up_sweep(&mut self) {
+        if let Some((waiting, leaders)) = self.run_mut().sweep.take() {
+            let (first, place) = (self.run().info.number, self.current);
+            self.current += leaders.len();
+            self.runs.splice(place..place, leaders);
+            for (run, number) in self.runs[place..].iter_mut().zip(first..) {
+                Arc::make_mut(&mut run.info).number = number;
+            }
+            self.sweep = Some(Sweep::new(waiting.into(), Kind::List, first));
+        }
     }
 
     pub fn runs(&self) -> &[Run] {
@@ -133,6 +164,7 @@ impl Session {
     pub fn is_working(&self) -> bool {
         let state = self.viewed().state();
         match self.mode {
+            _ if self.handover.is_some() => false,
             Mode::Paused => false,
             Mode::Rewound { iteration, .. } => state.is_running() && state.position.iteration < iteration,
             _ => state.is_running(),
@@ -168,6 +200,7 @@ impl Session {
         } else if run.checkpointer.is_due() {
             self.save();
         }
+        self.attend();
     }
 
     fn after_iteration(&mut self) {

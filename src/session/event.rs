@@ -56,6 +56,8 @@ pub enum Event {
         path: PathBuf,
         iteration: u64,
         is_out: bool,
+        /// Where the unrelated model that was there is now.
+        backup: Option<PathBuf>,
     },
     /// A diverged run was to be written.
     Diverged,

@@ -1,12 +1,13 @@
 //! One of a session's runs.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Checkpointer;
 use super::checkpointer::Extras;
 use crate::dataset::Dataset;
 use crate::error::Result;
+use crate::store::runs::{OutRecord, SweepRecord};
 use crate::train::{Outcome, Position, RankKey, Settings, State, Trainer};
 
 /// Accuracies, or for regression RMSEs.
@@ -34,6 +35,8 @@ pub struct RunInfo {
     pub number: usize,
     /// The run that this one took over from.
     pub parent: Option<usize>,
+    /// The name it is saved under.
+    pub name: Option<String>,
     pub data: Arc<Dataset>,
     pub state: State,
     /// The samples that its weights are fitted to.
@@ -47,6 +50,13 @@ pub struct Run {
     pub checkpointer: Checkpointer,
     /// The simpler model to try once this run has finished.
     pub challenger: Option<Settings>,
+    pub(super) is_resumed: bool,
+    /// Of a resumed run: where its model is wanted, whatever the session's other runs do.
+    pub out: Option<PathBuf>,
+    /// The digest of the model that it last wrote there.
+    pub written: Option<String>,
+    /// Of a resumed run: the settings still to try in its sweep, and that sweep's best runs so far.
+    pub(super) sweep: Option<(Vec<Settings>, Vec<Run>)>,
     /// As it was when it was last evaluated.
     pub info: Arc<RunInfo>,
     /// With the place that it is of, and whether the run had ended there.
@@ -60,13 +70,25 @@ impl Run {
         let info = RunInfo {
             number: 1,
             parent: None,
+            name: checkpointer.name().map(str::to_owned),
             data,
             state,
             samples,
             scores: Scores::default(),
             rank_key: RankKey::default(),
         };
-        Self { trainer, checkpointer, challenger, info: Arc::new(info), outcome: None }
+        let info = Arc::new(info);
+        Self {
+            trainer,
+            checkpointer,
+            challenger,
+            is_resumed: false,
+            out: None,
+            written: None,
+            sweep: None,
+            info,
+            outcome: None,
+        }
     }
 
     fn place(&self) -> (Position, bool) {
@@ -88,9 +110,24 @@ impl Run {
     }
 
     /// `None` if there was nothing to save.
-    pub(super) fn save(&mut self, out: Option<&Path>) -> Option<Result<()>> {
-        let test_score = self.known_outcome().and_then(|outcome| outcome.test.metrics.score());
-        self.checkpointer
-            .save(&self.trainer, &Extras { test_score, out, challenger: self.challenger.as_ref() })
+    pub(super) fn save(&mut self, out: Option<PathBuf>, sweep: Option<SweepRecord>) -> Option<Result<()>> {
+        let scores = self.known_outcome().map(|outcome| Scores::of(&outcome));
+        let path = out.and_then(|path| std::path::absolute(path).ok()).filter(|path| path.to_str().is_some());
+        let extras = Extras {
+            scores: scores.map(|scores| [Some(scores.train), scores.validation, scores.test]),
+            out: OutRecord { path, written: self.written.clone() },
+            challenger: self.challenger.clone(),
+            sweep,
+        };
+        let saved = self.checkpointer.save(&self.trainer, extras);
+        self.note_name();
+        saved
+    }
+
+    /// Brings the name in `info` up to date.
+    pub(super) fn note_name(&mut self) {
+        if self.info.name.as_deref() != self.checkpointer.name() {
+            Arc::make_mut(&mut self.info).name = self.checkpointer.name().map(str::to_owned);
+        }
     }
 }

@@ -15,6 +15,17 @@ pub enum OutFile {
     HoldsAnother(PathBuf, usize, u64),
 }
 
+/// Why a session let go of its run before the user quit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handover {
+    /// Another process asked it to stop.
+    Stopped,
+    /// Another process goes on with the run.
+    TakenOver,
+    /// The run is saved for a process in the background, which is still to be started.
+    Detached,
+}
+
 #[derive(Clone, Debug)]
 pub struct Summary {
     /// The run's number in its session.
@@ -27,6 +38,9 @@ pub struct Summary {
     /// Whether it has come to its end, with no simpler model still to be tried.
     pub is_complete: bool,
     pub out: Option<OutFile>,
+    /// Each file whose unrelated model was replaced, and where that model is now.
+    pub backups: Vec<(PathBuf, PathBuf)>,
+    pub handover: Option<Handover>,
     /// The names of the session's other saved runs.
     pub others: Vec<String>,
 }
@@ -42,6 +56,8 @@ impl Summary {
             state,
             outcome,
             out: None,
+            backups: Vec::new(),
+            handover: None,
             others: Vec::new(),
         }
     }

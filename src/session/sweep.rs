@@ -1,7 +1,7 @@
 //! Several runs in a row, of which the best on the validation set is kept.
 
 use std::collections::VecDeque;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::search::Search;
 use crate::dataset::Dataset;
@@ -15,6 +15,7 @@ pub struct Sweep {
     pub(super) kind: Kind,
     /// The number of its first run.
     pub(super) first: usize,
+    pub(super) started: Instant,
 }
 
 pub(super) enum Kind {
@@ -32,10 +33,14 @@ fn validated(overrides: &Overrides, data: &Dataset) -> Result<Plan> {
 }
 
 impl Sweep {
+    pub(super) fn new(waiting: VecDeque<Settings>, kind: Kind, first: usize) -> Self {
+        Self { waiting, kind, first, started: Instant::now() }
+    }
+
     /// The settings of its first run, and the sweep that follows that.
     fn of(all: impl IntoIterator<Item = Settings>, kind: Kind) -> (Settings, Self) {
         let mut waiting = VecDeque::from_iter(all);
-        (waiting.pop_front().expect("a sweep has a run"), Self { waiting, kind, first: 1 })
+        (waiting.pop_front().expect("a sweep has a run"), Self::new(waiting, kind, 1))
     }
 
     /// One run for each of `all`, which is not empty.

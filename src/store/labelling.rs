@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::corrections::{read_rows, write_rows};
 use crate::error::refuse;
 use crate::text::{escape_formula, unescape_formula};
-use crate::{Result, files};
+use crate::{Error, Result, files};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Row {
@@ -24,15 +23,20 @@ pub struct Labelling {
 impl Labelling {
     /// Goes on with the manifest at `path` if there is one, and refuses any other file there.
     pub fn open(path: &Path) -> Result<Self> {
-        let is_ours = std::fs::read(path)
-            .map_or(true, |bytes| bytes.is_empty() || bytes.starts_with(b"file_name,label\n"));
-        if !is_ours {
+        let bytes = match std::fs::read(path) {
+            Err(cause) if path.exists() => return Err(Error::unreadable(path, cause)),
+            read => read.unwrap_or_default(),
+        };
+        if !bytes.is_empty() && !bytes.starts_with(b"file_name,label\n") {
             refuse!(
                 "{} exists and is not a manifest that Review wrote; write the labels to another file",
                 path.display()
             );
         }
-        Ok(Self { path: path.to_owned(), rows: read_rows(path)?.1 })
+        let rows = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(&*bytes).into_deserialize();
+        let damaged =
+            |cause| Error::unreadable(path, format!("{cause}; mend that line, or move the file away"));
+        Ok(Self { path: path.to_owned(), rows: rows.collect::<Result<_, _>>().map_err(damaged)? })
     }
 
     /// Relative to the manifest where possible, so that the two can move together.
@@ -59,6 +63,9 @@ impl Labelling {
         self.rows = Self::open(&self.path)?.rows;
         self.rows.retain(|row| row.file_name != file_name);
         self.rows.extend(label.map(|label| Row { file_name, label: escape_formula(label).into_owned() }));
-        write_rows(&self.path, self.rows.iter())
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let failed = |cause: &dyn std::fmt::Display| Error::unwritable(&self.path, cause);
+        self.rows.iter().try_for_each(|row| writer.serialize(row)).map_err(|cause| failed(&cause))?;
+        files::write_atomically(&self.path, &writer.into_inner().map_err(|cause| failed(&cause))?)
     }
 }

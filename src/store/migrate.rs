@@ -72,9 +72,9 @@ fn correction(old: Correction) -> Correction {
     Correction { line: old.name.strip_prefix("line ").and_then(|line| line.parse().ok()), ..old }
 }
 
-/// The rows of a corrections file with this header.
-pub fn corrections_file(rows: Vec<Correction>, header: &csv::StringRecord) -> Vec<Correction> {
-    if header.iter().any(|name| name == "line") { rows } else { rows.into_iter().map(correction).collect() }
+/// A row of a corrections file with this header.
+pub fn corrections_row(row: Correction, header: &csv::StringRecord) -> Correction {
+    if header.iter().any(|name| name == "line") { row } else { correction(row) }
 }
 
 fn run(value: &mut Value) -> Option<()> {

@@ -1,8 +1,9 @@
 //! The safetensors file that both models and runs are kept in.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 use ndarray::{ArrayView2, Axis};
@@ -77,7 +78,12 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn write(mut self, path: &Path) -> Result<()> {
+    pub fn write(self, path: &Path) -> Result<()> {
+        files::write_atomically(path, &self.bytes(path)?)
+    }
+
+    /// The file that is to be at `path`.
+    pub fn bytes(mut self, path: &Path) -> Result<Vec<u8>> {
         let failed = |cause: &dyn std::fmt::Display| Error::unwritable(path, cause);
         self.failure.map_or(Ok(()), |cause| Err(failed(&cause)))?;
         let fixed = [
@@ -98,7 +104,7 @@ impl<'a> Writer<'a> {
         sorted["__metadata__"]["checksum"] = checksum(values, Some(&self.metadata)).into();
         sorted.sort_all_objects();
         serde_json::to_writer(header, &sorted).map_err(|cause| failed(&cause))?;
-        files::write_atomically(path, &bytes)
+        Ok(bytes)
     }
 }
 
@@ -115,6 +121,10 @@ fn checksum(values: &[u8], metadata: Option<&Metadata>) -> String {
 /// A file's metadata as it is stored, read without its tensors.
 pub struct Header {
     path: PathBuf,
+    /// Kept open, since a run that is training may be replaced before its tensors are read.
+    file: File,
+    /// Where the tensors start and end.
+    values: std::ops::Range<u64>,
     metadata: Metadata,
 }
 
@@ -125,6 +135,12 @@ impl Header {
         struct Parsed {
             #[serde(rename = "__metadata__", default)]
             metadata: Metadata,
+            #[serde(flatten)]
+            tensors: BTreeMap<String, Extent>,
+        }
+        #[derive(serde::Deserialize)]
+        struct Extent {
+            data_offsets: (u64, u64),
         }
         if !fs::metadata(path).map_err(|cause| Error::unreadable(path, cause))?.is_file() {
             refuse!("{}: it is not a file; name the model's own file", path.display());
@@ -132,10 +148,14 @@ impl Header {
         let mut file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
         let (mut length, mut text) = ([0; 8], Vec::new());
         let length = file.read_exact(&mut length).map_or(0, |()| u64::from_le_bytes(length));
-        let _ = file.take(if length <= LONGEST_HEADER { length } else { 0 }).read_to_end(&mut text);
+        let _ = (&file).take(if length <= LONGEST_HEADER { length } else { 0 }).read_to_end(&mut text);
         match serde_json::from_slice(&text) {
-            Ok(Parsed { metadata }) if metadata.get("format").is_some_and(|format| format == FORMAT) => {
-                Ok(Self { path: path.to_owned(), metadata })
+            Ok(Parsed { metadata, tensors })
+                if metadata.get("format").is_some_and(|format| format == FORMAT) =>
+            {
+                let size = tensors.values().map(|tensor| tensor.data_offsets.1).max().unwrap_or(0);
+                let values = 8 + length..size.saturating_add(8 + length);
+                Ok(Self { path: path.to_owned(), file, values, metadata })
             }
             Err(_) if text.starts_with(b"{\"") => Err(damaged(path, "its header cannot be read")),
             _ => {
@@ -165,6 +185,9 @@ impl Header {
     /// The file with its metadata up to date, but unchecked and with no tensors.
     pub fn without_tensors(mut self) -> Result<Contents> {
         let version = self.version()?;
+        if self.file.metadata().is_ok_and(|file| file.len() < self.values.end) {
+            return Err(damaged(&self.path, "it is cut short"));
+        }
         migrate::metadata(&mut self.metadata, version)
             .ok_or_else(|| damaged(&self.path, "its metadata cannot be read"))?;
         Ok(Contents { path: self.path, metadata: self.metadata, layers: foldhash::HashMap::default() })
@@ -173,7 +196,15 @@ impl Header {
     /// The whole file, checked against its checksum.
     pub fn with_tensors(self) -> Result<Contents> {
         let covered = migrate::checksum_covers_metadata(self.version()?).then_some(&self.metadata);
-        let bytes = fs::read(&self.path).map_err(|cause| Error::unreadable(&self.path, cause))?;
+        if self.values.is_empty() && !self.has("settings") {
+            refuse!(
+                "{}: its sweep kept the weights of its best runs only; `perceptui runs show` gives the settings to train it again",
+                self.path.display()
+            );
+        }
+        let (mut file, mut bytes) = (&self.file, Vec::new());
+        let read = file.rewind().and_then(|()| file.read_to_end(&mut bytes));
+        read.map_err(|cause| Error::unreadable(&self.path, cause))?;
         let tensors = SafeTensors::deserialize(&bytes)
             .map_err(|_| damaged(&self.path, "it is cut short, or its header is wrong"))?;
         let values: usize = tensors.iter().map(|(_, tensor)| tensor.data().len()).sum();

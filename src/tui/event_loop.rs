@@ -1,5 +1,6 @@
 //! The one loop: wait for events, update the app, and draw when the link can take a frame.
 
+use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, PoisonError};
@@ -7,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use crossterm::event::{KeyCode, KeyModifiers};
-use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
+use perceptui::session::{Handover, Summary};
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
 use super::app::App;
@@ -18,6 +20,10 @@ use crate::signals;
 
 /// The screen would swallow a panic's message, so it waits here until the screen is gone.
 static PANIC: Mutex<Option<String>> = Mutex::new(None);
+
+#[derive(Debug, thiserror::Error)]
+#[error("the terminal went away")]
+struct Hangup;
 
 pub fn run(starts: Vec<Start>, options: &Options) -> Result<Exit> {
     let (sender, receiver) = mpsc::channel();
@@ -31,24 +37,70 @@ pub fn run(starts: Vec<Start>, options: &Options) -> Result<Exit> {
         *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic.to_string());
     }));
 
-    let mut app = None;
+    let (mut app, mut has_left) = (None, false);
     let ended = panic::catch_unwind(AssertUnwindSafe(|| {
-        serve(app.insert(App::new(events.clone(), options, starts)), &mut terminal, &receiver, options)
+        let app = app.insert(App::new(events.clone(), options, starts));
+        match serve(app, &mut terminal, &receiver, options) {
+            Err(cause) if signals::is_remote() && is_hangup(&cause) => {
+                // A SIGHUP may come while the terminal is still there.
+                has_left = !signals::has_hung_up(io::stdout());
+                if has_left {
+                    terminal.leave(&receiver);
+                }
+                carry_on(app, &receiver).map(|()| Some(cause))
+            }
+            ended => ended.map(|()| None),
+        }
     }));
-    let ended = ended.unwrap_or_else(|_| Err(panic_report()));
     // Saving comes first and needs no terminal.
+    let ended = ended.unwrap_or_else(|_| Err(panic_report()));
     let mut exit = app.map(App::close).unwrap_or_default();
-    terminal.leave(&receiver);
+    if !has_left {
+        terminal.leave(&receiver);
+    }
     panic::set_hook(usual_hook);
-    if let Err(failure) = ended {
+    // A hangup that every run has outlasted is no failure.
+    let is_cut_short = exit.summaries.iter().any(|summary| !summary.is_complete);
+    if let Some(failure) = ended.map_or_else(Some, |hangup| hangup.filter(|_| is_cut_short)) {
         exit.failure = Some(failure);
-        // The summary must not keep the process alive if the terminal has stopped reading.
-        std::thread::spawn(|| {
-            std::thread::sleep(Duration::from_millis(500));
-            std::process::exit(1);
-        });
+        exit_after(Duration::from_millis(500), 1);
+    } else if !exit.summaries.is_empty() && exit.summaries.iter().all(is_given_up) {
+        exit_after(Duration::from_secs(2), 0);
     }
     Ok(exit)
+}
+
+fn is_given_up(summary: &Summary) -> bool {
+    matches!(summary.handover, Some(Handover::Stopped | Handover::TakenOver))
+}
+
+/// The summary must not keep the process alive if the terminal has stopped reading.
+fn exit_after(patience: Duration, code: i32) {
+    std::thread::spawn(move || {
+        std::thread::sleep(patience);
+        std::process::exit(code);
+    });
+}
+
+/// The terminal may also show that it has gone by failing a call, before any event says so.
+fn is_hangup(cause: &anyhow::Error) -> bool {
+    cause.is::<Hangup>() || (cause.is::<io::Error>() && signals::has_hung_up(io::stdout()))
+}
+
+/// Trains with no screen, until every run has come to rest.
+fn carry_on(app: &mut App, receiver: &Receiver<Event>) -> Result<()> {
+    app.carry_on();
+    loop {
+        app.refresh();
+        if app.is_done() {
+            return Ok(());
+        }
+        match receiver.recv()? {
+            Event::Signal(SIGINT | SIGTERM) => bail!("stopped by a signal"),
+            Event::Panicked => return Err(panic_report()),
+            _ => {}
+        }
+    }
 }
 
 fn panic_report() -> anyhow::Error {
@@ -63,8 +115,8 @@ fn forward_signals(events: &Events) -> Result<()> {
     let mut signals = Signals::new(endings.iter().chain(&[SIGWINCH, SIGTSTP, SIGCONT]))?;
     events.spawn("signals", move |events| {
         for signal in &mut signals {
-            // Once the loop is gone, everything has been saved.
-            if !events.send(Event::Signal(signal)) && endings.contains(&signal) {
+            // Once the loop is gone, everything has been saved. Runs may still be on their way to being detached.
+            if !events.send(Event::Signal(signal)) && endings.contains(&signal) && signal != SIGHUP {
                 std::process::exit(1);
             }
         }
@@ -92,6 +144,9 @@ fn serve(
             (is_stale, next_tick) = (true, now + TICK);
         }
         is_stale |= app.refresh();
+        if app.wants_to_quit {
+            return Ok(());
+        }
         let frame_due =
             terminal.next_frame(if is_urgent || app.is_at_rest() { None } else { Some(frame_time) });
         if (is_stale || terminal.is_behind()) && frame_due.is_some_and(|due| due <= now) {
@@ -117,8 +172,8 @@ fn serve(
                 Event::Signal(SIGWINCH) => terminal.resized(),
                 Event::Signal(SIGTSTP) => terminal.suspend(receiver)?,
                 Event::Signal(SIGCONT) => terminal.take_over()?,
+                Event::Signal(SIGHUP) | Event::TerminalGone => bail!(Hangup),
                 Event::Signal(_) => bail!("stopped by a signal"),
-                Event::TerminalGone => bail!("the terminal went away"),
                 Event::Panicked => return Err(panic_report()),
                 Event::Wake => {}
             }

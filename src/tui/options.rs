@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use perceptui::store::runs::Runs;
 use strum::{Display, VariantArray};
 
 use super::theme::Theme;
@@ -17,6 +18,8 @@ pub struct Options {
     pub saves: bool,
     /// The file of label corrections.
     pub corrections: Option<PathBuf>,
+    /// Where Runs finds the runs of earlier days.
+    pub runs: Option<Runs>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]

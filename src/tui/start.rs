@@ -18,6 +18,8 @@ pub struct RunRequest {
     pub out: Option<PathBuf>,
     /// A demo loads unseen, and is saved only once a key changes it.
     pub is_demo: bool,
+    /// The name of a saved run to open, in place of a new one.
+    pub saved: Option<String>,
 }
 
 impl RunRequest {

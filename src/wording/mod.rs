@@ -1,11 +1,15 @@
 //! The words that both front ends give to the library's notes, errors and figures.
 
+mod differences;
 mod errors;
 mod figures;
 mod notes;
+mod runs;
 
+pub use differences::{Differences, UNSET, describe_run};
 pub use errors::{candidate, error};
 pub use figures::{amount, challenge, score, score_name};
 pub use notes::{note, notes};
+pub use runs::{ago, passed_over, run_state};
 
 pub const PRETRAINED_OFFER: &str = "pretrained features do far better on photos (15 MB download)";

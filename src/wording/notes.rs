@@ -176,6 +176,13 @@ pub fn note(note: &Note) -> String {
                 quoted(classes)
             )
         }
+        Note::DamagedCorrections { file, lines } => format!(
+            "passed over {} in {} ({} {}); mend or delete what is there",
+            counted(lines.len(), "damaged correction"),
+            file.display(),
+            if lines.len() == 1 { "line" } else { "lines" },
+            some_of(lines, 6)
+        ),
         Note::Corrections { changed, excluded } => format!(
             "applied corrections made in Review: {} changed, {} excluded",
             counted(*changed, "label"),

@@ -22,11 +22,17 @@ pub struct TableReader {
     passed_lines: Vec<u64>,
 }
 
+/// Kept, because the screen reads it again after asking for the label, and a detached run needs it too.
+static PIPED: OnceLock<std::io::Result<Vec<u8>>> = OnceLock::new();
+
 impl TableReader {
+    /// What came from stdin, if that has been read.
+    pub fn piped() -> Option<&'static [u8]> {
+        PIPED.get()?.as_deref().ok()
+    }
+
     /// A file, or else all of stdin.
     pub fn of(source: &Source, options: ReadOptions) -> Result<Self> {
-        // Kept, because the screen reads it again after asking for the label.
-        static PIPED: OnceLock<std::io::Result<Vec<u8>>> = OnceLock::new();
         let input = if let Source::Path(path) = source {
             Input::of_file(path)?
         } else {

@@ -65,12 +65,13 @@ impl Experiment {
         let snapshot = &live.snapshot;
         messages.extend((snapshot.message.0 != before.message.0).then(|| snapshot.message.1.clone()));
         if snapshot.run().number != before.run().number {
-            self.runs = RunsView::default();
+            self.runs.unmark();
         }
         if !Arc::ptr_eq(&snapshot.evaluation.data, &self.evaluation.data) {
             (self.review, self.dashboard) =
                 (Review::new(&snapshot.evaluation.data, recorder), Dashboard::of(&snapshot.evaluation));
             self.review.edits.recall(None);
+            self.runs.forget_listing();
         }
         self.evaluation = snapshot.evaluation.clone();
         true

@@ -3,7 +3,7 @@
 use perceptui::pipeline;
 use perceptui::progress::Stage;
 use perceptui::schema::Features;
-use perceptui::session::Run;
+use perceptui::session::{Run, SavedRun};
 use perceptui::store::corrections;
 
 use super::job::Job;
@@ -49,9 +49,13 @@ impl Loader {
         let (own, recorder, saves) = (request.clone(), self.recorder.clone(), self.options.saves);
         let job = Job::start(&self.events, self.options.threads, move |progress| {
             recorder.flush();
-            let spec =
-                corrections::attach(own.spec.clone(), recorder.path.as_deref().filter(|_| !own.is_demo))?;
-            own.start(pipeline::load(&spec, progress)?, saves && !own.is_demo)
+            if let Some(name) = &own.saved {
+                return SavedRun::open(name)?.load(saves, progress);
+            }
+            let stored = recorder.path.as_deref().filter(|_| !own.is_demo);
+            let mut data = pipeline::load(&corrections::attach(own.spec.clone(), stored)?, progress)?;
+            data.notes.extend(corrections::damage(&own.spec, stored));
+            own.start(data, saves && !own.is_demo)
         });
         self.under_way.push(Loading { request, joins, sweeps, job });
     }

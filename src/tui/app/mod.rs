@@ -13,6 +13,7 @@ pub mod geometry;
 mod heat;
 pub mod help;
 mod job;
+mod leaving;
 mod line;
 mod live;
 mod loading;

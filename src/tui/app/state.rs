@@ -10,6 +10,7 @@ use strum::VariantArray;
 
 use super::effect::Effect;
 use super::gallery::Gallery;
+use super::leaving::{self, Leaving};
 use super::loading::{Loader, Loading};
 use super::popup::Reply;
 use super::prompt::Answer;
@@ -18,7 +19,7 @@ use super::{Experiment, Popup, Prompt, geometry, review_keys, steering};
 use crate::tui::event::Events;
 use crate::tui::keymap::{self, Action, RunAction, Scope, View};
 use crate::tui::terminal::Screen;
-use crate::tui::worker::{Driver, Worker};
+use crate::tui::worker::{Driver, Request, Worker};
 use crate::tui::{Exit, Options, Start};
 use crate::wording;
 
@@ -37,6 +38,7 @@ pub struct App {
     /// The experiment that the user has picked, if they have.
     picked: Option<usize>,
     message: Option<(String, Instant)>,
+    leaving: Leaving,
     recorder: Recorder,
     events: Events,
     options: Options,
@@ -56,6 +58,7 @@ impl App {
             wants_to_quit: false,
             picked: None,
             message: None,
+            leaving: Leaving::default(),
             recorder,
             events,
             options: options.clone(),
@@ -80,7 +83,11 @@ impl App {
         let session =
             Session::new(run, None, SessionOptions { saves: self.options.saves, out, report_every: None });
         let driver = Driver::new(session, self.options.paused);
-        let (worker, first) = Worker::start(driver, &self.events, Duration::from_secs(1) / self.options.fps);
+        let (mut worker, first) =
+            Worker::start(driver, &self.events, Duration::from_secs(1) / self.options.fps);
+        if self.leaving.is_unattended {
+            worker.send(Request::CarryOn);
+        }
         self.experiments.push(Experiment::of_run(worker, first, &self.recorder));
     }
 
@@ -133,6 +140,18 @@ impl App {
         for (place, experiment) in self.experiments.iter_mut().enumerate() {
             has_changed |= experiment.refresh(&self.recorder, &mut messages) && place == shown;
         }
+        let retired =
+            self.leaving.retire(&mut self.experiments, self.loader.awaited().and_then(|each| each.joins));
+        self.wants_to_quit |= !retired.is_empty() && self.is_done();
+        messages.extend(retired);
+        if let Some((experiment, runs)) = self
+            .experiments
+            .get_mut(shown)
+            .filter(|_| self.view == View::Runs)
+            .zip(self.options.runs.as_ref())
+        {
+            has_changed |= experiment.runs.list(runs, &experiment.evaluation.data, &self.events);
+        }
         if has_changed {
             self.message.take_if(|(_, since)| since.elapsed() > MESSAGE_TIME);
         }
@@ -159,13 +178,14 @@ impl App {
         match (result, joins.and_then(|place| self.experiments[place].live.as_mut())) {
             (Ok(run), Some(live)) => {
                 let data = run.info.data.clone();
-                live.worker.send(Command::Adopt(Box::new((run.trainer, run.challenger))));
+                live.worker.send(Command::Adopt(Box::new(run)));
                 if sweeps {
                     live.worker.send(Command::Sweep);
                 }
                 let note =
                     if data.spec.corrections.is_empty() { data.notes.first() } else { data.notes.last() };
-                self.notify(note.map(wording::note).unwrap_or_default());
+                let opened = request.saved.map(|name| format!("Opened {name} as the current run."));
+                self.notify(opened.or(note.map(wording::note)).unwrap_or_default());
             }
             (Ok(run), None) => {
                 let lines = wording::notes(&run.info.data.notes);
@@ -250,6 +270,13 @@ impl App {
         let (shown, count) = (self.shown(), self.experiments.len());
         match action {
             Action::Quit => self.wants_to_quit = true,
+            Action::Detach if self.loader.awaited().is_some() => {
+                self.notify("The data is still loading. Press D once it trains, or esc to cancel.");
+            }
+            Action::Detach => match leaving::detach(&mut self.experiments, shown) {
+                Ok(()) => self.wants_to_quit = true,
+                Err(problem) => self.notify(problem),
+            },
             Action::Help => self.popup = Some(Popup::Help { scroll: 0 }),
             Action::OpenData => self.popup = Some(Popup::prompt(Prompt::data())),
             Action::Show(view) if view == self.view => self.notify(format!("This is the {view} view.")),
@@ -310,22 +337,27 @@ impl App {
         let shown = self.shown();
         if let Some(experiment) = self.experiments.get_mut(shown) {
             experiment.review.forget_order_if_stale(&experiment.evaluation);
+            experiment.runs.forget_listing();
         }
     }
 
-    /// Stops every worker, and waits while each saves.
+    /// Lets the runs that are training go on at full pace with no screen. The others save and close.
+    pub fn carry_on(&mut self) {
+        (self.leaving.is_unattended, self.view) = (true, View::Dashboard);
+        let lives = self.experiments.iter_mut().filter_map(|each| each.live.as_mut());
+        lives.for_each(|live| live.worker.send(Request::CarryOn));
+    }
+
+    /// Whether no run is open, and none is on its way.
+    pub fn is_done(&self) -> bool {
+        self.loader.awaited().is_none() && self.experiments.iter().all(|each| each.live.is_none())
+    }
+
+    /// Stops every worker, and waits until all is saved.
     pub fn close(self) -> Exit {
-        let (mut exit, mut workers) = (Exit::default(), Vec::new());
-        for experiment in self.experiments {
-            exit.remarks.extend(experiment.review.edits.account());
-            workers.extend(experiment.live.map(|live| live.worker.dismiss()));
-        }
+        let mut exit = self.leaving.close(self.experiments);
         self.recorder.flush();
         exit.remarks.extend(self.recorder.take_failures());
-        for (summary, remarks) in workers.into_iter().filter_map(|worker| worker.join().ok().flatten()) {
-            exit.summaries.push(summary);
-            exit.remarks.extend(remarks);
-        }
         exit
     }
 }

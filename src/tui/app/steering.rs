@@ -61,8 +61,8 @@ pub fn press(
             reload(settings.usual_for(model), &data.spec.with_features(features), false)
         }
         RunAction::Write => {
-            if view == View::Runs {
-                experiment.runs.choose(live);
+            if view == View::Runs && !experiment.runs.choose(live) {
+                return notify("That is a saved run. Press enter to open it, and then w.");
             }
             let asked_for = live.snapshot.out.as_ref().map(|path| path.display().to_string());
             Effect::Open(Popup::prompt(Prompt::write(

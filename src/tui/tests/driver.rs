@@ -47,6 +47,7 @@ impl Driver {
             fps: 240,
             threads: 2,
             saves: false,
+            runs: None,
             corrections: Some(folder.path().join("corrections.csv")),
         };
         let mut driver = Self {

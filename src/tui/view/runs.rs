@@ -1,157 +1,252 @@
 //! Runs: the settings in which they differ, their figures, and their curves laid over each other.
 
-use perceptui::session::RunInfo;
-use perceptui::text::{cost, exact};
-use perceptui::train::Hyperparameter;
+use perceptui::dataset::DataSpec;
+use perceptui::text::cost;
+use perceptui::train::State;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Padding, Paragraph, Widget};
+use unicode_width::UnicodeWidthStr;
 
 use super::curves::{Measure, held_out};
 use super::{chrome, rows};
 use crate::tui::app::{App, Experiment, Live};
-use crate::tui::widget::{Chart, Curve, TimeAxis, caption, panel};
-use crate::{settings, wording};
+use crate::tui::widget::{Chart, Curve, TimeAxis, caption, clip, panel};
+use crate::wording::{self, Differences};
 
-/// Everything that was set for a run, by name. A changed rate shows where it ended.
-fn settings(run: &RunInfo) -> Vec<(&'static str, String)> {
-    let (state, spec) = (&run.state, &run.data.spec);
-    let with_changes = |(setting, mut value): (&'static settings::Setting, String)| {
-        let changed = setting
-            .flag
-            .parse()
-            .ok()
-            .filter(|&which: &Hyperparameter| state.changes_so_far().any(|change| change.knob == which));
-        value.extend(changed.map(|which| format!("→{}", exact(state.current(which)))));
-        (if setting.flag == "lr" { "rate" } else { setting.flag }, value)
-    };
-    // The other columns tell the count, and whether there is a validation set.
-    let is_wanted = |(setting, _): &(&settings::Setting, _)| {
-        !setting.label.is_empty() && !["iterations", "validation-share"].contains(&setting.flag)
-    };
-    let mut all: Vec<_> =
-        settings::describe(&state.settings).into_iter().filter(is_wanted).map(with_changes).collect();
-    all.extend(run.data.schema.picture_format().map(|format| ("features", format.features.to_string())));
-    all.push(("inputs", run.data.features().to_string()));
-    all.push(("noise", exact(spec.generated.noise.unwrap_or(0.0))));
-    all.extend(spec.is_generated().then(|| ("draw", spec.draw().to_string())));
-    all.push(("corrections", spec.corrections.len().to_string()));
-    all
+/// Of the saved runs, only the newest and the marked one are drawn. More would hide each other.
+const MOST_EARLIER_CURVES: usize = 6;
+
+/// A run of this screen, or a saved one.
+struct Row<'a> {
+    /// Its cell in the first column.
+    label: String,
+    /// What a chart calls it.
+    title: String,
+    style: Style,
+    state: &'a State,
+    spec: &'a DataSpec,
+    /// On the training, validation and test sets.
+    scores: [Option<f64>; 3],
+    progress: (u64, u64),
+    status: String,
+    /// When an earlier run was saved.
+    saved: Option<String>,
+}
+
+struct Column {
+    name: &'static str,
+    cells: Vec<String>,
+    /// Where not all fit, the columns with the lowest numbers stay.
+    rank: usize,
 }
 
 pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer: &mut Buffer) {
-    let (theme, runs, marked) =
-        (app.screen.theme, &live.snapshot.runs, experiment.runs.place(&live.snapshot));
-    let height = (runs.len() as u16 + 3).min((area.height * 5 / 8).min(area.height - 8).max(5));
+    let (theme, marked) = (app.screen.theme, experiment.runs.place(&live.snapshot));
+    let (all, width) = (all_rows(app, experiment, live), usize::from(area.width - 4));
+    let differences = Differences::of(all.iter().map(|row| (row.state, row.spec)));
+    let columns = fitting(columns(&all, &differences, experiment.evaluation.data.is_regression()), width);
+    let unlisted = |run: usize| {
+        let is_listed =
+            |name| name == "iterations" || columns.iter().any(|column| column.name == heading(name));
+        let phrases = differences.phrases(run, differences.names().filter(|&name| !is_listed(name)));
+        footnote(&all[run].title, &phrases, width)
+    };
+    // As high as any run needs, so that the charts hold still while the cursor moves.
+    let footnote_height = (0..all.len()).map(|run| unlisted(run).len()).max().unwrap_or(0) as u16;
+    let most = (area.height * 5 / 8).min(area.height - 8).max(5 + footnote_height);
+    let height = (all.len() as u16 + 3 + footnote_height).min(most);
     let [table, charts] = area.layout(&Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]));
-    let block = panel(theme, "Runs")
+
+    let mut block = panel(theme, "Runs")
         .padding(Padding::horizontal(1))
         .title(caption(Line::styled("▶ current  ★ best finished", theme.muted())).right_aligned());
-    let inner = block.inner(table);
-    let mut lines = rows::align(&cells(app, live), inner.width.into());
-    let top = (marked + 2).saturating_sub(inner.height.into());
+    let [list, below] = block
+        .inner(table)
+        .layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(footnote_height)]));
+    if all.len() >= usize::from(list.height) {
+        let place = Line::styled(format!("{} of {}", marked + 1, all.len()), theme.muted());
+        block = block.title_bottom(caption(place).right_aligned());
+    }
+    block.render(table, buffer);
+    let header = columns.iter().map(|column| (column.name.to_owned(), theme.muted())).collect();
+    let cells = |(run, row): (usize, &Row)| {
+        let styles = [row.style].into_iter().chain(std::iter::repeat(Style::new()));
+        columns.iter().map(|column| column.cells[run].clone()).zip(styles).collect()
+    };
+    let cells: Vec<_> = [header].into_iter().chain(all.iter().enumerate().map(cells)).collect();
+    let (mut lines, top) = (rows::align(&cells, width), (marked + 2).saturating_sub(list.height.into()));
     lines.drain(1..=top);
-    Paragraph::new(lines).block(block).render(table, buffer);
-    buffer.set_style(Rect { y: inner.y + 1 + (marked - top) as u16, height: 1, ..inner }, theme.selected());
+    Paragraph::new(lines).render(list, buffer);
+    buffer.set_style(Rect { y: list.y + 1 + (marked - top) as u16, height: 1, ..list }, theme.selected());
+    Paragraph::new(unlisted(marked).join("\n")).style(theme.muted()).render(below, buffer);
 
-    let iterations = runs.iter().map(|run| run.state.settings.iterations).max().unwrap_or(1);
-    let time_axis = TimeAxis { iterations, ..TimeAxis::default() };
-    let is_validated = runs[marked].state.settings.is_validated();
+    let is_drawn =
+        |&(place, _): &(usize, _)| place != marked && place < live.snapshot.runs.len() + MOST_EARLIER_CURVES;
+    let others: Vec<&Row> = all.iter().enumerate().filter(is_drawn).map(|(_, row)| row).collect();
+    curves(app, experiment, (&all[marked], &others), charts, buffer);
+}
+
+/// A run's settings that have no column, in at most two lines.
+fn footnote(title: &str, phrases: &[String], width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for phrase in phrases {
+        let count = lines.len();
+        match lines.last_mut() {
+            None => lines.push(format!("  {title} also has {phrase}")),
+            Some(line) if count == 2 || line.width() + phrase.width() + 3 <= width => {
+                line.extend([", ", phrase]);
+            }
+            Some(line) => {
+                line.push(',');
+                lines.push(format!("  {phrase}"));
+            }
+        }
+    }
+    lines.iter().map(|line| clip(line, width)).collect()
+}
+
+fn curves(
+    app: &App,
+    experiment: &Experiment,
+    (marked, others): (&Row, &[&Row]),
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let theme = app.screen.theme;
+    // A run that is far longer than the marked one would squeeze it into a corner.
+    let own = marked.state.settings.iterations;
+    let lengths = others.iter().map(|row| row.state.settings.iterations.min(4 * own));
+    let time_axis = TimeAxis { iterations: lengths.fold(own, u64::max), ..TimeAxis::default() };
+    let is_validated = marked.state.settings.is_validated();
     let has_held_out = is_validated || !experiment.evaluation.data.test.is_empty();
-    let halves: [Rect; 2] = charts.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
+    let halves: [Rect; 2] = area.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
     for (measure, area) in Measure::both(experiment.evaluation.network.loss).into_iter().zip(halves) {
-        let set = |place: usize| match &runs[place].state {
-            state if measure != Measure::Cost && has_held_out => held_out(state, is_validated),
-            state => ("training", &state.history.train),
+        let set = |state| match measure {
+            Measure::Error | Measure::Rmse if has_held_out => held_out(state, is_validated),
+            _ => ("training", &state.history.train),
         };
-        let points = |place: usize| measure.of(set(place).1);
+        let points = |state| measure.of(set(state).1);
         // One wild run would flatten the others, so the scale is that of the marked run and the calmer half.
-        let mut by_peak: Vec<usize> = (0..runs.len()).collect();
-        by_peak.sort_by_key(|&place| points(place).iter().map(|point| point.high.to_bits()).max());
-        let scaled: Vec<_> =
-            by_peak[..=runs.len() / 2].iter().chain([&marked]).map(|&place| points(place)).collect();
-        let order = (0..runs.len()).filter(|&place| place != marked).chain([marked]);
-        let curves = order
-            .map(|place| Curve {
-                trail: &[],
-                points: points(place),
-                style: if place == marked {
-                    Style::new().bold()
-                } else {
-                    theme.class(runs[place].number - 1)
-                },
-                is_dotted: place != marked,
-            })
-            .collect();
-        let title = format!("{}, {}", measure.name(app), set(marked).0);
-        let block =
-            panel(theme, title).title(caption(format!("─ run {}", runs[marked].number)).right_aligned());
+        let mut scaled: Vec<_> = others.iter().chain([&marked]).map(|row| points(row.state)).collect();
+        scaled.retain(|points| !points.is_empty());
+        scaled.sort_by_key(|points| points.iter().map(|point| point.high.to_bits()).max());
+        scaled.truncate(scaled.len() / 2 + 1);
+        scaled.push(points(marked.state));
+        let curve = |state, style, is_dotted| Curve { trail: &[], points: points(state), style, is_dotted };
+        let curves = others.iter().map(|row| curve(row.state, row.style, true));
+        let curves = curves.chain([curve(marked.state, Style::new().bold(), false)]).collect();
+        let title = format!("{}, {}", measure.name(app), set(marked.state).0);
+        let legend =
+            clip(&format!("─ {}", marked.title), usize::from(area.width).saturating_sub(title.width() + 7));
+        let block = panel(theme, title).title(caption(legend).right_aligned());
         Chart { curves, range: measure.range(app, &scaled), time_axis: &time_axis, theme }
             .render(block.inner(area), buffer);
         block.render(area, buffer);
     }
 }
 
-/// The header, then a row for each run.
-fn cells(app: &App, live: &Live) -> Vec<Vec<(String, Style)>> {
+/// This screen's runs, then the saved ones.
+fn all_rows<'a>(app: &App, experiment: &'a Experiment, live: &'a Live) -> Vec<Row<'a>> {
     let (theme, snapshot) = (app.screen.theme, &live.snapshot);
-    let all: Vec<_> = snapshot.runs.iter().map(|run| settings(run)).collect();
-    let value =
-        |run: usize, name: &str| all[run].iter().find(|(own, _)| *own == name).map(|(_, value)| value);
-    let mut names: indexmap::IndexSet<&str> =
-        ["model", "rate"].into_iter().chain(all.iter().flatten().map(|(name, _)| *name)).collect();
-    names.retain(|name| {
-        let mut values = (0..all.len()).filter_map(|run| value(run, name));
-        values.next().is_some_and(|first| values.any(|other| other != first))
-    });
-    if names.is_empty() {
-        names.extend(["model", "rate"]);
-    }
     let finished = snapshot.runs.iter().filter(|run| run.state.is_finished() && snapshot.runs.len() > 1);
     let best = finished.rev().max_by_key(|run| run.rank_key).map(|run| run.number);
-    let is_validated = snapshot.runs.iter().any(|run| run.scores.validation.is_some());
-    let sets = &["validation", "  test", " train"][usize::from(!is_validated)..];
-    let row = |(place, run): (usize, &std::sync::Arc<RunInfo>)| {
+    let own = snapshot.runs.iter().enumerate().map(|(place, run)| {
         let (state, is_current) = (&run.state, place == snapshot.current);
-        let number = format!(
-            "{} {:<2} {}",
-            if is_current { '▶' } else { ' ' },
-            run.number,
-            if best == Some(run.number) { '★' } else { ' ' }
-        );
-        let status = if is_current && snapshot.sweep_left == 0 {
-            chrome::activity(live)
-        } else if is_current {
-            "training".into()
-        } else {
-            state.status().into()
-        };
-        let plain = names.iter().map(|name| value(place, name).cloned().unwrap_or("–".into())).chain([
-            state.last_pass.filter(|_| !state.diverged).map_or("–".into(), |pass| cost(pass.mean_cost())),
-            format!("{}/{}", state.position.shown(), state.settings.iterations),
-            status,
-        ]);
-        let scores =
-            [run.scores.validation, run.scores.test, Some(run.scores.train)].into_iter().skip(3 - sets.len());
-        let figures = scores.zip(sets).map(|(score, set)| {
-            format!(
-                "{:>1$}",
-                score.map_or("–".into(), |score| wording::score(score, run.data.is_regression())),
-                set.len()
-            )
-        });
-        let plain = figures.chain(plain).map(|text| (text, Style::new()));
-        [(number, theme.class(run.number - 1))].into_iter().chain(plain).collect()
+        let marks = [if is_current { '▶' } else { ' ' }, if best == Some(run.number) { '★' } else { ' ' }];
+        Row {
+            label: format!("{} {:<2} {}", marks[0], run.number, marks[1]),
+            title: format!("run {}", run.number),
+            style: theme.class(run.number - 1),
+            state,
+            spec: &run.data.spec,
+            scores: [Some(run.scores.train), run.scores.validation, run.scores.test],
+            progress: (state.position.shown(), state.settings.iterations),
+            status: match is_current {
+                true if snapshot.sweep_left == 0 => chrome::activity(live),
+                true => "training".into(),
+                false => state.status().into(),
+            },
+            saved: None,
+        }
+    });
+    let next_colour = snapshot.runs.last().map_or(0, |run| run.number);
+    let earlier = experiment.runs.earlier(snapshot).into_iter().zip(next_colour..).map(|(run, colour)| {
+        // The number at its end is what tells a name from the others.
+        let (stem, number) = run.name.split_at(run.name.rfind('-').unwrap_or(run.name.len()));
+        let title = clip(stem, 12) + &clip(number, 6);
+        Row {
+            label: format!("  {title}"),
+            title,
+            style: theme.class(colour),
+            state: &run.record.state,
+            spec: &run.record.spec,
+            scores: run.scores(),
+            progress: run.progress(),
+            status: wording::run_state(run).into(),
+            saved: Some(wording::ago(run.saved)),
+        }
+    });
+    own.chain(earlier).collect()
+}
+
+/// The screen's word for a setting.
+fn heading(flag: &'static str) -> &'static str {
+    if flag == "lr" { "rate" } else { flag }
+}
+
+fn columns(all: &[Row], differences: &Differences, is_regression: bool) -> Vec<Column> {
+    let column = |name, rank, cell: &dyn Fn(usize) -> Option<String>| {
+        let cells: Vec<_> = (0..all.len()).map(cell).collect();
+        let has_any = cells.iter().any(Option::is_some);
+        has_any.then(|| Column {
+            name,
+            rank,
+            cells: cells.into_iter().map(|cell| cell.unwrap_or("–".into())).collect(),
+        })
     };
-    let header = ["  run"].into_iter().chain(sets.iter().copied()).chain(names.iter().copied()).chain([
-        "cost",
-        "iteration",
-        "state",
-    ]);
-    [header.map(|name| (name.to_owned(), theme.muted())).collect()]
-        .into_iter()
-        .chain(snapshot.runs.iter().enumerate().map(row))
-        .collect()
+    let scores = [("validation", 1, 1), ("  test", 2, 1), (" train", 0, 7)].map(|(name, set, rank)| {
+        let text = |run: usize| all[run].scores[set].map(|score| wording::score(score, is_regression));
+        let mut column = column(name, rank, &text)?;
+        let width = column.cells.iter().map(|cell| cell.width()).fold(name.len(), usize::max);
+        column.cells.iter_mut().for_each(|cell| *cell = format!("{cell:>width$}"));
+        Some(column)
+    });
+    let model = Some("model").filter(|model| !differences.main.contains(model));
+    let main = differences
+        .main
+        .iter()
+        .copied()
+        .filter(|&name| name != "iterations")
+        .zip([3, 3, 4, 6].into_iter().chain(9..));
+    let settings = model.map(|name| (name, 8)).into_iter().chain(main);
+    let settings = settings.map(|(name, rank)| {
+        column(heading(name), rank, &|run| differences.value(run, name).map(String::from))
+    });
+    let last_cost = |State { last_pass, diverged, .. }: &State| {
+        last_pass.filter(|_| !diverged).map(|pass| cost(pass.mean_cost()))
+    };
+    let rest = [
+        column("cost", 99, &|run| last_cost(all[run].state)),
+        column("iteration", 5, &|run| Some(format!("{}/{}", all[run].progress.0, all[run].progress.1))),
+        column("state", 2, &|run| Some(all[run].status.clone())),
+        column("saved", 4, &|run| all[run].saved.clone()),
+    ];
+    let first = column("  run", 0, &|run| Some(all[run].label.clone()));
+    [first].into_iter().chain(scores).chain(settings).chain(rest).flatten().collect()
+}
+
+/// The columns that matter most, of those that fit in `width`, in their order.
+fn fitting(columns: Vec<Column>, width: usize) -> Vec<Column> {
+    let mut by_rank: Vec<(usize, Column)> = columns.into_iter().enumerate().collect();
+    by_rank.sort_by_key(|(_, column)| column.rank);
+    let mut left = width + 2;
+    by_rank.retain(|(_, column)| {
+        let needed = 2 + column.cells.iter().map(|cell| cell.width()).fold(column.name.len(), usize::max);
+        left.checked_sub(needed).map(|rest| left = rest).is_some()
+    });
+    by_rank.sort_by_key(|(place, _)| *place);
+    by_rank.into_iter().map(|(_, column)| column).collect()
 }

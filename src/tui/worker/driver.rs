@@ -20,6 +20,12 @@ const SLICE: Duration = Duration::from_millis(8);
 pub enum Request {
     Command(Command),
     Pace(Pace),
+    /// The terminal has gone. Training that will leave something goes on at full pace, and all else stops.
+    CarryOn,
+    /// The screen is about to close. A run that is on show is to go on even if it is paused.
+    Detach {
+        is_shown: bool,
+    },
 }
 
 impl From<Command> for Request {
@@ -76,10 +82,11 @@ impl Told {
             Event::AtNewest { .. } => "This is the newest point. Press ← to go back.".into(),
             Event::SweepStopped => "Stopped the sweep.".into(),
             Event::Challenged { challenger, won } => wording::challenge(challenger, won),
-            Event::Wrote { path, iteration, is_out } => {
+            Event::Wrote { path, iteration, is_out, backup } => {
                 let report = format!("{} at iteration {iteration}", path.display());
                 self.remarks.extend((!is_out).then(|| format!("wrote {report}")));
-                format!("Wrote {report}.")
+                let kept = backup.map(|backup| format!(", and kept the older model as {}", backup.display()));
+                format!("Wrote {report}{}.", kept.unwrap_or_default())
             }
             Event::Diverged => "A run that diverged is not written. Press - to try a lower rate.".into(),
             Event::Failed(cause) => wording::error(&cause),
@@ -113,6 +120,18 @@ impl Driver {
         self.pacer.restart();
         match request {
             Request::Pace(pace) => self.pace = pace,
+            Request::CarryOn => {
+                self.pace = Pace::UNLIMITED;
+                if !self.session.is_worth_finishing() {
+                    [Command::LeaveRewind, Command::Pause(true)]
+                        .into_iter()
+                        .for_each(|stop| self.handle(stop));
+                }
+            }
+            Request::Detach { is_shown } if is_shown || self.session.is_worth_finishing() => {
+                self.session.detach();
+            }
+            Request::Detach { .. } => {}
             Request::Command(command) if self.session.must_wait(&command) => self.deferred.push_back(command),
             Request::Command(command) => {
                 if !matches!(command, Command::Seek { .. } | Command::Iterations(_)) {
@@ -141,6 +160,12 @@ impl Driver {
 
     /// Works for a moment. Says how long to wait before the next, or `None` for until a command.
     pub fn work(&mut self) -> Option<Duration> {
+        let waits = [self.train(), self.session.attend()];
+        self.has_news |= self.session.handover().is_some();
+        waits.into_iter().flatten().min()
+    }
+
+    fn train(&mut self) -> Option<Duration> {
         let started = Instant::now();
         while self.session.is_working() {
             let (now, is_paced, trainer) = (Instant::now(), self.is_paced(), self.session.viewed());
@@ -197,7 +222,7 @@ impl Driver {
     pub fn snapshot(&mut self) -> Snapshot {
         // The first snapshot is made on the screen's thread, so it is a quick one and another follows.
         let (is_working, is_first) = (self.session.is_working(), self.evaluation.is_none());
-        let evaluation = self.evaluation(!is_working && !is_first);
+        let evaluation = self.evaluation(!is_working && !is_first && self.session.handover().is_none());
         self.has_news = is_first;
         self.listen();
         let session = &self.session;
@@ -211,7 +236,13 @@ impl Driver {
         let mut runs: Vec<_> = session.runs().iter().map(|run| run.info.clone()).collect();
         let info = &mut runs[session.current()];
         let scores = if cursor.is_some() { info.scores } else { evaluation.scores };
-        *info = Arc::new(RunInfo { state: head.clone(), scores, data: info.data.clone(), ..**info });
+        *info = Arc::new(RunInfo {
+            state: head.clone(),
+            scores,
+            name: info.name.clone(),
+            data: info.data.clone(),
+            ..**info
+        });
         let advice = Advice::all(head, &evaluation.data, evaluation.scores.train, &evaluation.test.metrics);
         Snapshot {
             commands_obeyed: self.commands_obeyed,
@@ -239,6 +270,7 @@ impl Driver {
             sweep_left: session.sweep_left(),
             is_challenging: session.is_challenging(),
             is_working,
+            handover: session.handover(),
             out: session.out().map(Into::into),
             message: self.told.message.clone(),
             save_failure: self.told.save_failure.clone(),

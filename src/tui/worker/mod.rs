@@ -19,12 +19,15 @@ pub use self::pace::Pace;
 pub use self::snapshot::{Controls, Snapshot};
 use super::event::Events;
 
+/// It ends with its current run's summary, and other things to say.
+pub type Thread = JoinHandle<Option<(Summary, Vec<String>)>>;
+
 pub struct Worker {
     commands: Sender<Request>,
     sent: u64,
     /// A snapshot that nobody has fetched is replaced by the next, so the last is always there.
     newest: Arc<Mutex<Option<Snapshot>>>,
-    thread: JoinHandle<Option<(Summary, Vec<String>)>>,
+    thread: Thread,
 }
 
 impl Worker {
@@ -80,8 +83,8 @@ impl Worker {
         snapshot.commands_obeyed == self.sent
     }
 
-    /// Lets the thread save and end. It gives its current run's summary, and other things to say.
-    pub fn dismiss(self) -> JoinHandle<Option<(Summary, Vec<String>)>> {
+    /// Lets the thread save and end.
+    pub fn dismiss(self) -> Thread {
         self.thread
     }
 }

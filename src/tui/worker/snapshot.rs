@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use perceptui::model::{Convolutions, LossStats};
-use perceptui::session::{RunInfo, Update};
+use perceptui::session::{Handover, RunInfo, Update};
 use perceptui::train::Advice;
 
 use super::{Evaluation, Pace};
@@ -48,6 +48,8 @@ pub struct Snapshot {
     pub is_challenging: bool,
     /// Whether the worker will go on by itself.
     pub is_working: bool,
+    /// Why the worker has let go of its run, if it has.
+    pub handover: Option<Handover>,
     /// Where `--out` wants the model.
     pub out: Option<PathBuf>,
     /// The latest thing to tell the user, numbered so that it is told once.

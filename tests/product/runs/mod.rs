@@ -1,11 +1,20 @@
 //! Saved runs: signals, resuming, locks, and saves that fail or are killed.
 
+mod handover;
+mod listing;
+mod out;
+mod remote;
+mod storage;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
+use perceptui::store::runs::{Activity, Runs};
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
 
 use crate::home::{Home, PATIENCE, PENGUINS, Ran, in_time};
 
@@ -22,11 +31,75 @@ fn training(mut command: Command) -> Child {
     child
 }
 
-fn stop(child: Child, signal: Signal) -> serde_json::Value {
+fn stop(child: Child, signal: Signal) -> Value {
     kill_process(Pid::from_child(&child), signal).unwrap();
     let ran = Ran::of_child(child);
     assert_eq!(ran.code, Some(1));
     ran.json()
+}
+
+#[track_caller]
+fn until(what: &str, mut is_so: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !is_so() {
+        assert!(Instant::now() < deadline, "waited in vain for {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn store(home: &Home) -> Runs {
+    Runs { folder: home.path(RUNS) }
+}
+
+/// What `runs --json` prints.
+fn listed(home: &Home) -> Vec<Value> {
+    home.run("runs --json").stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A process that prints nothing, and is killed if a test fails.
+struct Background(Child);
+
+impl Background {
+    fn start(mut command: Command) -> Self {
+        Self(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+
+    /// Returns once it is known to be training the run of this name.
+    fn training(home: &Home, command: Command, name: &str) -> Self {
+        let process = Self::start(command);
+        until("training", || process.trains(home, name));
+        process
+    }
+
+    fn trains(&self, home: &Home, name: &str) -> bool {
+        let holder = store(home).holder(name).filter(|_| store(home).find(name).is_some());
+        holder.is_some_and(|holder| (holder.process, holder.activity) == (self.0.id(), Activity::Training))
+    }
+
+    fn has_ended(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_some()
+    }
+
+    fn code(&mut self) -> Option<i32> {
+        until("the end", || self.has_ended());
+        self.0.wait().unwrap().code()
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Finishes a stopped run a little further on, and checks it against one that was never interrupted.
+#[track_caller]
+fn ends_as_if_uninterrupted(home: &Home, name: &str, flags: &str) {
+    let iterations = store(home).describe(name).unwrap().progress().0 + 2;
+    home.run(&format!("resume {name} --iterations {iterations} --out resumed"));
+    home.run(&format!("train {flags} --iterations {iterations} --out whole --no-save"));
+    assert!(home.read("resumed") == home.read("whole"));
 }
 
 #[test]
@@ -56,14 +129,6 @@ fn interrupted_and_resumed_equals_never_interrupted() {
 }
 
 #[test]
-fn resume_writes_the_model_that_is_still_owed() {
-    let home = Home::new();
-    let stopped = stop(training(home.command(&format!("train birds {ENDLESS} --out model"))), Signal::TERM);
-    home.run(&format!("resume --iterations {}", stopped["iterations"].as_u64().unwrap() + 1));
-    home.run("eval model birds");
-}
-
-#[test]
 fn under_nohup_a_hangup_is_ignored() {
     let home = Home::new();
     let child = training(home.shell("exec nohup perceptui train spiral --iterations 300 --json --out model"));
@@ -85,14 +150,14 @@ fn changed_or_moved_data_is_named_and_the_model_still_works() {
 fn a_live_run_is_locked_and_two_at_once_get_their_own_names() {
     let home = Home::new();
     home.run("train birds");
-    let live = training(home.command(&format!("resume {ENDLESS} --report-every 10000")));
-    home.refuses("resume birds-1", &["open in another"]);
-    home.refuses("runs rm birds-1", &["open in another"]);
-    Ran::of(&mut home.shell("for i in 1 2 3 4; do perceptui train birds & done; wait; perceptui runs"))
-        .says(&["birds-5", "birds-1  open"]);
-    stop(live, Signal::TERM);
+    let mut live = Background::training(&home, home.command(&format!("resume {ENDLESS}")), "birds-1");
+    home.refuses("runs rm birds-1", &["open in another", "runs stop birds-1"]);
+    Ran::of(&mut home.shell("for i in 1 2 3 4; do perceptui train birds & done; wait"));
+    assert_eq!(listed(&home).len(), 5);
+    home.run("runs stop birds-1");
+    assert_eq!(live.code(), Some(1));
     home.run("runs rm birds-1");
-    assert!(!home.run("runs").stdout.contains("birds-1"));
+    assert!(listed(&home).iter().all(|run| run["name"] != "birds-1"));
 }
 
 #[test]
@@ -119,7 +184,7 @@ fn a_hundred_kills_during_saving_leave_the_run_whole() {
             .unwrap()
             .flatten()
             .map(|entry| entry.file_name())
-            .filter(|name| name.as_encoded_bytes()[0] == b'.')
+            .filter(|name| name.as_encoded_bytes().ends_with(b"draft"))
             .collect::<Vec<_>>()
     };
     let run = home.path(format!("{RUNS}/birds-1.safetensors"));
@@ -131,17 +196,17 @@ fn a_hundred_kills_during_saving_leave_the_run_whole() {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let deadline = std::time::Instant::now() + PATIENCE;
+        let deadline = Instant::now() + PATIENCE;
         while child.try_wait().unwrap().is_none() && drafts().iter().all(|draft| old.contains(draft)) {
-            assert!(std::time::Instant::now() < deadline);
+            assert!(Instant::now() < deadline);
         }
-        std::thread::sleep(std::time::Duration::from_micros(iterations * iterations / 4));
+        std::thread::sleep(Duration::from_micros(iterations * iterations / 4));
         child.kill().unwrap();
         child.wait().unwrap();
         perceptui::store::ModelFile::read(&run).unwrap();
     }
     // Whether a kill has left a draft is a matter of luck, so here is one for certain.
-    home.write(&format!("{RUNS}/{}left", perceptui::files::draft_prefix(&run)), "half a run");
+    home.write(&format!("{RUNS}/{}left.draft", perceptui::files::draft_prefix(&run)), "half a run");
     assert!(!drafts().is_empty());
     home.run("resume birds-1 --iterations 102");
     assert!(drafts().is_empty());

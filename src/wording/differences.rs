@@ -1,0 +1,99 @@
+//! The settings in which some runs differ, for every table of runs.
+
+use indexmap::{IndexMap, IndexSet};
+use perceptui::dataset::DataSpec;
+use perceptui::schema::Features;
+use perceptui::text::exact;
+use perceptui::train::{Hyperparameter, State};
+
+use crate::settings;
+
+/// Everything that was set for a run, by the name of its flag.
+pub type Described = IndexMap<&'static str, String>;
+
+/// A rate that was changed on the way also shows where it ended.
+pub fn describe_run(state: &State, spec: &DataSpec) -> Described {
+    let with_changes = |(setting, mut value): (&settings::Setting, String)| {
+        let is_changed = |&which: &Hyperparameter| {
+            which != Hyperparameter::Iterations && state.changes_so_far().any(|change| change.knob == which)
+        };
+        let changed = setting.flag.parse().ok().filter(is_changed);
+        value.extend(changed.map(|which| format!("→{}", exact(state.current(which)))));
+        (setting.flag, value)
+    };
+    let described = settings::describe(&state.settings).into_iter().map(with_changes);
+    described
+        .chain(data_options(state, spec).map(|(name, value)| (name, value.unwrap_or(UNSET.into()))))
+        .collect()
+}
+
+/// The value of an option that was left to the data.
+pub const UNSET: &str = "default";
+
+fn data_options(state: &State, spec: &DataSpec) -> [(&'static str, Option<String>); 15] {
+    fn list(values: &[impl ToString]) -> Option<String> {
+        (!values.is_empty()).then(|| values.iter().map(ToString::to_string).collect::<Vec<_>>().join(","))
+    }
+    let DataSpec { columns, pictures, split, .. } = spec;
+    let draw = Some(spec.draw()).filter(|&draw| spec.is_generated() && draw != state.settings.seed);
+    [
+        ("features", pictures.features.filter(|&kind| kind != Features::Pixels).map(|kind| kind.to_string())),
+        ("size", pictures.size.map(|size| size.to_string())),
+        ("scale", spec.scale.map(|scale| scale.to_string())),
+        ("ignore", list(&columns.ignore)),
+        ("use", list(&columns.keep)),
+        ("categorical", list(&columns.categorical)),
+        ("inputs", list(&columns.derived)),
+        ("test", spec.test.as_ref().map(perceptui::read::Source::title)),
+        ("test-share", split.test_share.map(exact)),
+        ("group", split.group.column().map(String::from)),
+        ("time", split.time.column().map(String::from)),
+        ("per-class", split.per_class.map(|most| most.to_string())),
+        ("noise", spec.generated.noise.filter(|&noise| noise > 0.0).map(exact)),
+        ("draw", draw.map(|draw| draw.to_string())),
+        ("corrections", Some(spec.corrections.len().to_string())),
+    ]
+}
+
+pub struct Differences {
+    runs: Vec<Described>,
+    /// The model if it differs, the rate, and whatever tells two runs of one model apart.
+    pub main: Vec<&'static str>,
+    /// What differs only from one model to another, as their defaults do.
+    pub minor: Vec<&'static str>,
+}
+
+impl Differences {
+    pub fn of<'a>(runs: impl IntoIterator<Item = (&'a State, &'a DataSpec)>) -> Self {
+        let runs: Vec<Described> = runs.into_iter().map(|(state, spec)| describe_run(state, spec)).collect();
+        let differs = |name: &str, model: Option<&String>| {
+            let among = runs.iter().filter(|run| model.is_none_or(|model| run["model"] == *model));
+            let mut values = among.filter_map(|run| run.get(name));
+            values.next().is_some_and(|first| values.any(|other| other != first))
+        };
+        let models: IndexSet<&String> = runs.iter().map(|run| &run["model"]).collect();
+        let names: IndexSet<&str> =
+            ["model", "lr"].into_iter().chain(runs.iter().flat_map(|run| run.keys().copied())).collect();
+        let (main, minor) =
+            names.into_iter().filter(|&name| name == "lr" || differs(name, None)).partition(|&name| {
+                ["model", "lr"].contains(&name) || models.iter().any(|model| differs(name, Some(model)))
+            });
+        Self { runs, main, minor }
+    }
+
+    /// Of the run at this place, unless its model has no such setting.
+    pub fn value(&self, run: usize, name: &str) -> Option<&str> {
+        self.runs[run].get(name).map(String::as_str)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.main.iter().chain(&self.minor).copied()
+    }
+
+    /// Each of `names` that the run has set, with its value: `lr 0.1`.
+    pub fn phrases<'a>(&self, run: usize, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let phrase =
+            |name| Some(format!("{name} {}", self.value(run, name).filter(|&value| value != UNSET)?));
+        names.filter_map(phrase).collect()
+    }
+}
