@@ -21,7 +21,7 @@ pub struct Args {
     #[command(subcommand)]
     action: Option<RunsAction>,
     /// One JSON object for each run
-    #[arg(long, global = true)]
+    #[arg(long)]
     json: bool,
 }
 
@@ -31,6 +31,9 @@ enum RunsAction {
     Show {
         #[arg(value_name = "RUN")]
         name: String,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
     },
     /// Save and end a run that is training elsewhere
     Stop {
@@ -48,20 +51,20 @@ pub fn run(Args { action, json }: Args) -> Result<()> {
     let runs = Runs::of_user()?;
     match action {
         None => list(&runs, json),
-        Some(RunsAction::Show { name }) if json => Ok(output::line(object(&runs.describe(&name)?))?),
-        Some(RunsAction::Show { name }) => Ok(output::lines(details(&runs.describe(&name)?))?),
-        Some(RunsAction::Stop { name }) => stop(&runs, &name, json),
+        Some(RunsAction::Show { name, json: own }) if json || own => {
+            Ok(output::line(object(&runs.describe(&name)?))?)
+        }
+        Some(RunsAction::Show { name, .. }) => Ok(output::lines(details(&runs.describe(&name)?))?),
+        Some(RunsAction::Stop { name }) => stop(&runs, &name),
         Some(RunsAction::Rm { names }) => Ok(names.iter().try_for_each(|name| runs.remove(name))?),
     }
 }
 
-fn stop(runs: &Runs, name: &str, as_json: bool) -> Result<()> {
+fn stop(runs: &Runs, name: &str) -> Result<()> {
     let was_open = watch::with_bar(|progress| runs.stop(name, progress))?;
     let run = runs.describe(name)?;
     let (reached, last) = run.progress();
-    let text = if as_json {
-        object(&run).to_string()
-    } else if !was_open {
+    let text = if !was_open {
         format!("{name} is not training, so there is nothing to stop")
     } else if run.record.is_unfinished() {
         format!(
@@ -69,7 +72,7 @@ fn stop(runs: &Runs, name: &str, as_json: bool) -> Result<()> {
             repeat::resume_command(name, None)
         )
     } else {
-        format!("stopped the perceptui that had {name} open")
+        format!("{name} had already ended, and is now open nowhere")
     };
     Ok(output::line(text)?)
 }
