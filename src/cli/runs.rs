@@ -8,6 +8,7 @@ use perceptui::store::backup;
 use perceptui::store::runs::{Listed, Record, Runs};
 use perceptui::text::counted;
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
 use super::{output, repeat, report, watch};
 use crate::wording::{self, Differences};
@@ -138,19 +139,11 @@ fn table(listed: &[Listed]) -> Vec<String> {
     let window = rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|window| window.ws_col > 0);
     let width = window.map_or(usize::MAX, |window| window.ws_col.into());
     let settings = [vec!["settings".to_owned()]].into_iter().chain(differing_settings(listed));
-    lines.into_iter().zip(settings).map(|(line, settings)| with_settings(line, &settings, width)).collect()
-}
-
-/// As many settings as fit in `width`, and at least one.
-fn with_settings(mut line: String, settings: &[String], width: usize) -> String {
-    for (place, setting) in settings.iter().enumerate() {
-        let more = if place + 1 < settings.len() { 3 } else { 0 };
-        if place > 0 && line.chars().count() + 2 + setting.chars().count() + more > width {
-            return line + ", …";
-        }
-        line = format!("{line}{}{setting}", if place == 0 { "  " } else { ", " });
-    }
-    line
+    let with_settings = |(line, settings): (String, Vec<String>)| {
+        let room = width.saturating_sub(line.width() + 2);
+        [vec![line], wording::phrase_lines(&settings, room, 1)].concat().join("  ")
+    };
+    lines.into_iter().zip(settings).map(with_settings).collect()
 }
 
 fn object(run: &Listed) -> Value {

@@ -5,6 +5,7 @@ use perceptui::dataset::DataSpec;
 use perceptui::schema::Features;
 use perceptui::text::exact;
 use perceptui::train::{Hyperparameter, State};
+use unicode_width::UnicodeWidthStr;
 
 use crate::settings;
 
@@ -90,10 +91,31 @@ impl Differences {
         self.main.iter().chain(&self.minor).copied()
     }
 
-    /// Each of `names` that the run has set, with its value: `lr 0.1`.
+    /// Each of `names` that the run has set, with its value: `lr 0.1`. What fewest runs share comes first.
     pub fn phrases<'a>(&self, run: usize, names: impl Iterator<Item = &'a str>) -> Vec<String> {
-        let phrase =
-            |name| Some(format!("{name} {}", self.value(run, name).filter(|&value| value != UNSET)?));
-        names.filter_map(phrase).collect()
+        let set = |name| Some((name, self.value(run, name).filter(|&value| value != UNSET)?));
+        let mut all: Vec<_> = names.filter_map(set).collect();
+        // A few runs are enough to tell, and a list may have thousands.
+        let near = run.saturating_sub(20)..self.runs.len().min(run + 20);
+        all.sort_by_cached_key(|&(name, value)| {
+            near.clone().filter(|&other| self.value(other, name) == Some(value)).count()
+        });
+        all.into_iter().map(|(name, value)| format!("{name} {value}")).collect()
     }
+}
+
+/// `phrases` with commas between, in lines of `width`. An ellipsis stands for what needs more than `most` lines.
+pub fn phrase_lines(mut phrases: &[String], width: usize, most: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    while !phrases.is_empty() && lines.len() < most {
+        let line = |count: usize| match () {
+            () if count == phrases.len() => phrases.join(", "),
+            () if lines.len() + 1 < most => phrases[..count].join(", ") + ",",
+            () => phrases[..count].join(", ") + ", …",
+        };
+        let count = (1..=phrases.len()).rev().find(|&count| line(count).width() <= width).unwrap_or(1);
+        lines.push(line(count));
+        phrases = &phrases[count..];
+    }
+    lines
 }

@@ -6,7 +6,7 @@ mod figures;
 mod notes;
 mod runs;
 
-pub use differences::{Differences, UNSET, describe_run};
+pub use differences::{Differences, UNSET, describe_run, phrase_lines};
 pub use errors::{candidate, error};
 pub use figures::{amount, challenge, score, score_name};
 pub use notes::{note, notes};

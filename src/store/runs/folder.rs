@@ -45,7 +45,8 @@ impl Listed {
     /// On the training, validation and test sets. There are none once training has left the save behind.
     pub fn scores(&self) -> [Option<f64>; 3] {
         let Record { train_score, validation_score, test_score, state, .. } = &self.record;
-        let is_current = self.progress().0 == state.position.shown();
+        let is_moving = state.is_running() && self.status() == "training";
+        let is_current = !is_moving && self.progress().0 == state.position.shown();
         [train_score, validation_score, test_score].map(|score| score.filter(|_| is_current))
     }
 }

@@ -2,7 +2,7 @@
 
 use perceptui::dataset::DataSpec;
 use perceptui::text::cost;
-use perceptui::train::State;
+use perceptui::train::{Point, State};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -52,7 +52,7 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
         let is_listed =
             |name| name == "iterations" || columns.iter().any(|column| column.name == heading(name));
         let phrases = differences.phrases(run, differences.names().filter(|&name| !is_listed(name)));
-        footnote(&all[run].title, &phrases, width)
+        footnote(&all[run].title, phrases, width)
     };
     // As high as any run needs, so that the charts hold still while the cursor moves.
     let footnote_height = (0..all.len()).map(|run| unlisted(run).len()).max().unwrap_or(0) as u16;
@@ -60,9 +60,10 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     let height = (all.len() as u16 + 3 + footnote_height).min(most);
     let [table, charts] = area.layout(&Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]));
 
+    let among = if all.len() > live.snapshot.runs.len() { "of this screen" } else { "finished" };
     let mut block = panel(theme, "Runs")
         .padding(Padding::horizontal(1))
-        .title(caption(Line::styled("▶ current  ★ best finished", theme.muted())).right_aligned());
+        .title(caption(Line::styled(format!("▶ current  ★ best {among}"), theme.muted())).right_aligned());
     let [list, below] = block
         .inner(table)
         .layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(footnote_height)]));
@@ -90,22 +91,9 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
 }
 
 /// A run's settings that have no column, in at most two lines.
-fn footnote(title: &str, phrases: &[String], width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for phrase in phrases {
-        let count = lines.len();
-        match lines.last_mut() {
-            None => lines.push(format!("  {title} also has {phrase}")),
-            Some(line) if count == 2 || line.width() + phrase.width() + 3 <= width => {
-                line.extend([", ", phrase]);
-            }
-            Some(line) => {
-                line.push(',');
-                lines.push(format!("  {phrase}"));
-            }
-        }
-    }
-    lines.iter().map(|line| clip(line, width)).collect()
+fn footnote(title: &str, mut phrases: Vec<String>, width: usize) -> Vec<String> {
+    phrases.iter_mut().take(1).for_each(|first| *first = format!("Also in {title}: {first}"));
+    wording::phrase_lines(&phrases, width, 2).iter().map(|line| clip(line, width)).collect()
 }
 
 fn curves(
@@ -117,8 +105,10 @@ fn curves(
 ) {
     let theme = app.screen.theme;
     // A run that is far longer than the marked one would squeeze it into a corner.
-    let own = marked.state.settings.iterations;
-    let lengths = others.iter().map(|row| row.state.settings.iterations.min(4 * own));
+    let length =
+        |state: &State| if state.is_finished() { state.position.shown() } else { state.settings.iterations };
+    let own = length(marked.state);
+    let lengths = others.iter().map(|row| length(row.state).min(own.saturating_mul(3)));
     let time_axis = TimeAxis { iterations: lengths.fold(own, u64::max), ..TimeAxis::default() };
     let is_validated = marked.state.settings.is_validated();
     let has_held_out = is_validated || !experiment.evaluation.data.test.is_empty();
@@ -129,11 +119,13 @@ fn curves(
             _ => ("training", &state.history.train),
         };
         let points = |state| measure.of(set(state).1);
-        // One wild run would flatten the others, so the scale is that of the marked run and the calmer half.
+        // One wild run would flatten the others, so the scale leaves out those that go far above the median.
+        let peak = |points: &[Point]| points.iter().map(|point| point.high).fold(0.0, f32::max);
         let mut scaled: Vec<_> = others.iter().chain([&marked]).map(|row| points(row.state)).collect();
         scaled.retain(|points| !points.is_empty());
-        scaled.sort_by_key(|points| points.iter().map(|point| point.high.to_bits()).max());
-        scaled.truncate(scaled.len() / 2 + 1);
+        scaled.sort_by(|one, other| peak(one).total_cmp(&peak(other)));
+        let median = scaled.get(scaled.len().saturating_sub(1) / 2).map_or(0.0, |points| peak(points));
+        scaled.retain(|points| peak(points) <= 3.0 * median || measure == Measure::Error);
         scaled.push(points(marked.state));
         let curve = |state, style, is_dotted| Curve { trail: &[], points: points(state), style, is_dotted };
         let curves = others.iter().map(|row| curve(row.state, row.style, true));
