@@ -59,6 +59,8 @@ fn runs_and_corrections_of_version_2_give_the_same_predictions_and_go_on_with_th
         "cp -r {FIXTURES}/v2/* . && mkdir -p .local/state/perceptui/runs && mv *.safetensors $_ && mv corrections.csv $_/.."
     );
     Ran::of(&mut home.shell(&script)).succeeded();
+    home.run("runs").says(&["3 runs", "gaps  ", "pixels  "]);
+    assert!(home.run("runs show gaps --json").figure("test_accuracy") > 0.0);
     // The figures are those that 0.2.0 gives.
     for (run, new, cost, samples) in
         [("pixels", "photos", 0.657_334_4, (11, 3)), ("gaps", "gaps.new.csv", 0.803_515_1, (46, 11))]

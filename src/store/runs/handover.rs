@@ -74,18 +74,20 @@ impl Runs {
     ) -> Result<Option<RunLock>> {
         let (path, mut deadline) = (self.path(name), Instant::now() + ANSWER);
         progress.begin(format!("Waiting for {} to save {name}", described(holder)), 0, false);
-        holder.ask(&path, request).map_err(|cause| Error::unwritable(&path, cause))?;
         loop {
             if let Some(lock) = self.try_lock(name)? {
                 return Ok(Some(lock));
             }
-            match Holder::read(&path) {
-                Some(now) if now.token != holder.token => return Ok(None),
+            if let Some(now) = Holder::read(&path) {
+                if now.token != holder.token {
+                    return Ok(None);
+                }
+                // Each time, since another process that asked as well may have withdrawn the request.
+                holder.ask(&path, request).map_err(|cause| Error::unwritable(&path, cause))?;
                 // These take as long as the model and the data are large.
-                Some(Holder { activity: Activity::Loading | Activity::Closing, .. }) => {
+                if matches!(now.activity, Activity::Loading | Activity::Closing) {
                     deadline = Instant::now() + ANSWER;
                 }
-                _ => {}
             }
             let is_late = Instant::now() > deadline;
             if is_late || progress.advance(0).is_err() {

@@ -65,6 +65,11 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
+fn read_request(run: &Path, holder: &str) -> Option<Request> {
+    let (token, request): (String, _) = read_json(&run.with_extension(REQUEST))?;
+    (token == holder).then_some(request)
+}
+
 impl Holder {
     /// Of the run in this file. After `kill -9` it is out of date, so it counts only while the lock is held.
     pub(super) fn read(run: &Path) -> Option<Self> {
@@ -73,6 +78,9 @@ impl Holder {
 
     /// The request names this holder, so no later one obeys it.
     pub(super) fn ask(&self, run: &Path, request: Request) -> io::Result<()> {
+        if read_request(run, &self.token).is_some() {
+            return Ok(());
+        }
         fs::write(run.with_extension(REQUEST), serde_json::to_vec(&(&self.token, request))?)
     }
 
@@ -117,8 +125,7 @@ impl RunLock {
 
     /// What another process has asked of this one.
     pub fn request(&self) -> Option<Request> {
-        let (token, request): (String, _) = read_json(&self.path.with_extension(REQUEST))?;
-        (token == self.token).then_some(request)
+        read_request(&self.path, &self.token)
     }
 
     /// With no `content`, only the record is kept.

@@ -206,14 +206,11 @@ fn columns(all: &[Row], differences: &Differences, is_regression: bool) -> Vec<C
         column.cells.iter_mut().for_each(|cell| *cell = format!("{cell:>width$}"));
         Some(column)
     });
-    let model = Some("model").filter(|model| !differences.main.contains(model));
-    let main = differences
-        .main
-        .iter()
-        .copied()
-        .filter(|&name| name != "iterations")
-        .zip([3, 3, 4, 6].into_iter().chain(9..));
-    let settings = model.map(|name| (name, 8)).into_iter().chain(main);
+    // A column of validation scores says most of what the share would, and the header names a lone model.
+    let is_main = |name: &&str| !["iterations", "validation-share"].contains(name);
+    let main = differences.main.iter().copied().filter(is_main).zip([3, 3, 4, 6].into_iter().chain(8..));
+    let lone_model = (!differences.main.contains(&"model")).then_some(("model", 100));
+    let settings = lone_model.into_iter().chain(main);
     let settings = settings.map(|(name, rank)| {
         column(heading(name), rank, &|run| differences.value(run, name).map(String::from))
     });

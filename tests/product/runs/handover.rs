@@ -38,7 +38,7 @@ fn the_screen_takes_a_run_over_and_gives_it_up_in_turn() {
     );
 
     let mut pty = Pty::open(home.command("resume --paused"), PLAIN);
-    pty.shows("spiral · mlp · paused");
+    pty.shows("spiral · mlp · paused").rest();
     assert_eq!(first.code(), Some(1));
     until("the pause to be listed", || home.run("runs").stdout.contains("spiral-1  paused"));
     ends_as_if_uninterrupted(&home, "spiral-1", SPIRAL);

@@ -13,7 +13,7 @@ fn runs_shows_the_settings_that_differ_on_the_same_data() {
     let table = home.run("runs").says(&["3 runs, ", "kB in "]).stdout;
     let row = |name: &str| table.lines().find(|line| line.starts_with(name)).unwrap();
     assert!(
-        row("xor-1").ends_with("hidden 5, l2 0") && row("xor-2").ends_with("hidden 7, l2 0.01"),
+        row("xor-1").contains("hidden 5, l2 0,") && row("xor-2").contains("hidden 7, l2 0.01,"),
         "{table}"
     );
     assert!(!row("circles-1").contains("hidden"));

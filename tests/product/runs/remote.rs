@@ -35,7 +35,7 @@ fn a_sweep_carries_on_to_its_end() {
     let mut pty = Pty::open(over_ssh(&home, "train spiral --paused --iterations 60 --out best"), PLAIN);
     pty.shows("paused")
         .send("S")
-        .until("the sweep", |pty| !pty.screen().contains("paused"))
+        .until("the sweep", |pty| ["sweeping", "· finished"].iter().any(|sign| pty.screen().contains(sign)))
         .hang_up()
         .ends_with(0);
     assert!(listed(&home).len() == 10 && home.path("best").exists());
