@@ -29,7 +29,10 @@ pub mod download;
 #[doc(hidden)]
 pub mod error;
 #[doc(hidden)]
+pub mod explain;
+#[doc(hidden)]
 pub mod files;
+mod hub;
 #[doc(hidden)]
 pub mod kernel;
 #[doc(hidden)]

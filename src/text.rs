@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether a terminal would act on this character instead of showing it.
 pub fn is_unprintable(character: char) -> bool {
@@ -18,6 +19,20 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|each| if is_unprintable(each) { tame(each) } else { each }).collect()
 }
 
+/// Users' text in at most `width` cells, with an ellipsis if it had to be cut.
+pub fn clip(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text.into_owned();
+    }
+    let mut used = 1;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used <= width
+    };
+    text.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
+}
+
 /// Text for a CSV cell, with a quote in front if a spreadsheet would run it as a formula.
 pub fn escape_formula(text: &str) -> Cow<'_, str> {
     let text = printable(text);
@@ -25,12 +40,12 @@ pub fn escape_formula(text: &str) -> Cow<'_, str> {
     if is_formula { format!("'{text}").into() } else { text }
 }
 
-/// Undoes the quote of [`inert`].
+/// Undoes the quote of [`escape_formula`].
 pub fn unescape_formula(text: &str) -> &str {
     text.strip_prefix("'").filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(text)
 }
 
-/// One spelling for words that differ in width, accent form, spacing or a final full stop.
+/// One spelling for words that differ in width, accent form, spacing or final full stops.
 pub fn tidy(word: &str) -> String {
     let normal: Cow<str> = if word.is_ascii() { word.into() } else { word.nfkc().collect() };
     let mut tidy = String::with_capacity(normal.len());
@@ -38,7 +53,8 @@ pub fn tidy(word: &str) -> String {
         tidy.push_str(if tidy.is_empty() { "" } else { " " });
         tidy.push_str(part);
     }
-    if tidy.len() > 1 && tidy.ends_with('.') {
+    // All of them, so that tidying twice changes nothing.
+    while tidy.len() > 1 && tidy.ends_with(['.', ' ']) {
         tidy.pop();
     }
     tidy
@@ -57,11 +73,12 @@ pub fn fold(word: &str) -> String {
     word.parse().ok().filter(whole).map_or_else(|| word.to_lowercase(), |number| (number + 0.0).to_string())
 }
 
+pub const YES: [&str; 5] = ["1", "t", "true", "y", "yes"];
+pub const NO: [&str; 5] = ["0", "f", "false", "n", "no"];
+
 /// The value of a word for yes or no.
 pub fn truth(word: &str) -> Option<bool> {
-    let is_among = |words: [&str; 5]| words.iter().any(|each| each.eq_ignore_ascii_case(word));
-    let (is_yes, is_no) =
-        (is_among(["1", "t", "true", "y", "yes"]), is_among(["0", "f", "false", "n", "no"]));
+    let [is_yes, is_no] = [YES, NO].map(|words| words.iter().any(|each| each.eq_ignore_ascii_case(word)));
     (is_yes || is_no).then_some(is_yes)
 }
 
@@ -146,6 +163,7 @@ mod tests {
     #[test]
     fn spellings_of_one_label_share_a_key() {
         assert_eq!(fold(" Café  Noir."), fold("cafe\u{301} noir"));
+        assert_eq!([tidy("etc..."), tidy(&tidy("etc . ."))], ["etc", "etc"]);
         assert_eq!(["01", "1.0", "Y", "No"].map(fold), ["1", "1", "y", "no"]);
         assert_eq!(["C+", "1.10", "AA", "AaBb"].map(fold), ["c+", "1.10", "AA", "AaBb"]);
     }

@@ -4,8 +4,12 @@ mod args;
 mod datasets;
 mod detach;
 mod eval;
+mod explain;
+mod export;
 mod flags;
 mod headless;
+mod html;
+mod model;
 mod output;
 mod predict;
 mod repeat;
@@ -76,7 +80,9 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Sweep(args)) => sweep::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Predict(args)) => predict::run(&args),
+        Some(Command::Explain(args)) => explain::run(&args),
         Some(Command::Review(args)) => review::run(&args),
+        Some(Command::Export(args)) => export::run(&args),
         Some(Command::Datasets { action }) => datasets::run(action),
         Some(Command::Runs(args)) => runs::run(args),
         Some(Command::Completions { shell }) => {

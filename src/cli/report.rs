@@ -2,10 +2,13 @@
 
 use anyhow::{Result, bail};
 use perceptui::dataset::Dataset;
-use perceptui::ladder;
+
+use perceptui::model::{Network, Threshold};
 use perceptui::session::{OutFile, Summary};
 use perceptui::text::{cost, counted, exact, grouped, percent, some_of};
-use perceptui::train::{Advice, ConfusionMatrix, Hyperparameter, Metrics, ModelKind, Settings, interval};
+use perceptui::train::{
+    Advice, ConfusionMatrix, Hyperparameter, Metrics, ModelKind, Ranking, Settings, interval,
+};
 use serde_json::{Value, json};
 
 use super::repeat;
@@ -57,6 +60,29 @@ pub fn settings_json(settings: &Settings) -> Value {
     fields
 }
 
+/// How well the model ranks the samples of two classes, if there are some of each.
+pub fn ranking_line(ranking: &Ranking, classes: &[String]) -> Option<String> {
+    Some(format!(
+        "AUC {:.3}; average precision {:.3} for \"{}\", where guessing gives {:.3}",
+        ranking.auc()?,
+        ranking.average_precision()?,
+        classes[ranking.positive as usize],
+        ranking.prevalence()?,
+    ))
+}
+
+/// Adds the JSON fields for two classes. They are null where they do not apply.
+pub fn add_ranking(fields: &mut Value, ranking: Option<&Ranking>, network: &Network, data: &Dataset) {
+    let positive = ranking.map(|ranking| ranking.positive);
+    let for_positive = |threshold: Threshold| {
+        if Some(threshold.positive) == positive { threshold.probability } else { 1.0 - threshold.probability }
+    };
+    fields["positive"] = json!(positive.map(|class| &data.classes()[class as usize]));
+    fields["threshold"] = json!(network.threshold.map(for_positive));
+    fields["auc"] = json!(ranking.and_then(Ranking::auc));
+    fields["average_precision"] = json!(ranking.and_then(Ranking::average_precision));
+}
+
 pub fn json(summary: &Summary, [load_seconds, train_seconds]: [f64; 2]) -> Value {
     let (Summary { training, state, outcome, .. }, data) = (summary, &summary.training.data);
     let accuracy = |score: Option<f64>| score.filter(|_| !data.is_regression());
@@ -103,6 +129,7 @@ pub fn json(summary: &Summary, [load_seconds, train_seconds]: [f64; 2]) -> Value
     {
         fields[name] = value;
     }
+    add_ranking(&mut fields, outcome.test.ranking(data).as_ref(), &outcome.network, data);
     fields
 }
 
@@ -136,61 +163,76 @@ pub fn text(summary: &Summary) -> Vec<String> {
             grouped(summary.training.members().map(|member| member.validation.len()).sum::<usize>())
         )
     }));
+    lines.extend(wording::threshold(&outcome.network, data.classes()));
     lines.extend(score_line(&outcome.test.metrics, data).map(|line| format!("test {line}")));
     lines.extend(
         outcome
             .uncorrected_score
             .map(|before| format!("before your corrections to the test set it is {}", score(before))),
     );
-    lines.extend(outcome.test.metrics.confusion().and_then(|test| recall_line(test, data.classes())));
+    if let Some(test) = outcome.test.metrics.confusion() {
+        let recalls = by_class(data.classes(), |class| test.recall(class));
+        lines.extend(
+            test.balanced_accuracy()
+                .map(|mean| format!("recall: {recalls}; balanced accuracy {}", percent(mean))),
+        );
+        lines.extend(
+            (test.samples() > 0)
+                .then(|| format!("precision: {}", by_class(data.classes(), |class| test.precision(class)))),
+        );
+    }
+    lines.extend(outcome.test.ranking(data).and_then(|ranking| ranking_line(&ranking, data.classes())));
     lines.extend(remarks(summary));
     lines.extend(next_steps(summary));
     lines
 }
 
-fn recall_line(test: &ConfusionMatrix, classes: &[String]) -> Option<String> {
+/// Each class with its share, or of many classes the lowest.
+fn by_class(classes: &[String], share: impl Fn(usize) -> Option<f64>) -> String {
     const MOST: usize = 12;
-    let mut recalls: Vec<_> =
-        classes.iter().enumerate().filter_map(|(class, name)| Some((name, test.recall(class)?))).collect();
-    if recalls.len() > MOST {
-        recalls.sort_by(|one, other| one.1.total_cmp(&other.1));
+    let mut shares: Vec<_> =
+        classes.iter().enumerate().filter_map(|(class, name)| Some((name, share(class)?))).collect();
+    if shares.len() > MOST {
+        shares.sort_by(|one, other| one.1.total_cmp(&other.1));
     }
-    let recalls =
-        some_of(recalls.iter().map(|(class, recall)| format!("{class} {}", percent(*recall))), MOST);
-    Some(format!("recall: {recalls}; balanced accuracy {}", percent(test.balanced_accuracy()?)))
+    some_of(shares.iter().map(|(class, share)| format!("{class} {}", percent(*share))), MOST)
 }
 
 /// What the figures mean, if they need a word.
 pub fn remarks(summary: &Summary) -> Vec<String> {
     let (Summary { state, outcome, .. }, data) = (summary, &summary.training.data);
     let advice = Advice::all(state, data, outcome.train_score(), &outcome.test.metrics);
-    let lower = exact(ladder::step(state.current(Hyperparameter::Lr), false));
-    let remedy = match () {
-        () if data.overlooks_pretrained() => "",
-        () if state.settings.model == ModelKind::Perceptron => "; try more samples, or --model logistic",
-        () if state.settings.model == ModelKind::Cnn => "; try more samples, --augment or a higher --dropout",
-        () => "; try more samples, or a higher --l2",
+    let (model, l2) = (state.settings.model, exact(Advice::stronger_l2(state)));
+    let remedy = match model {
+        _ if data.overlooks_pretrained() => String::new(),
+        ModelKind::Perceptron => " Try more samples, or --model logistic.".into(),
+        ModelKind::Cnn => " Try more samples, --augment or a higher --dropout.".into(),
+        _ => format!(" Try more samples, or --l2 {l2}."),
     };
-    let word = |advice: &Advice| match advice {
+    let word = |advice: &Advice| match *advice {
         Advice::Memorised => {
-            format!("The model has only memorised: on new samples it hardly beats guessing{remedy}.")
+            format!("The model has only memorised, and hardly beats guessing on new samples.{remedy}")
         }
         Advice::Overfits => {
-            format!("The model does much better on what it has seen than on new samples{remedy}.")
+            format!("The model does much better on its training samples than on new ones.{remedy}")
         }
-        Advice::Swings => format!("The cost swings or has risen; try --lr {lower}."),
-        Advice::NoLine => "No line separates these classes; try --model mlp.".into(),
-        Advice::Stalled if state.settings.model.has_hidden_layers() => {
-            "Learning has stalled; try another --lr or a larger --hidden.".into()
+        Advice::LowerRate(rate) => {
+            format!("The rate is too high for the cost to settle. Try --lr {}.", exact(rate))
         }
-        Advice::Stalled => "Learning has stalled near guessing; try --model mlp.".into(),
-        Advice::Unfinished => "The model was still learning; try more --iterations or a higher --lr.".into(),
-        Advice::Misses(class) => {
-            format!(
-                "The model misses most of the rare class \"{}\"; --balance weights the classes.",
-                data.classes()[*class]
-            )
+        Advice::RaiseRate(rate) => format!("The rate is too low to learn much. Try --lr {}.", exact(rate)),
+        Advice::NoLine => "No line separates these classes. Try --model mlp.".into(),
+        Advice::Stalled if model.has_hidden_layers() => {
+            "Learning has stalled near guessing. Try a larger --hidden, or other inputs.".into()
         }
+        Advice::Stalled => "Learning has stalled near guessing. Try --model mlp.".into(),
+        Advice::Unfinished => {
+            format!("The model was still learning. Try --iterations {}.", 10 * state.settings.iterations)
+        }
+        Advice::Misses(class) => format!(
+            "The model misses much of the rare class \"{}\". To find more, with more false alarms, try {}.",
+            data.classes()[class],
+            if outcome.network.takes_threshold() { "--threshold 0.2" } else { "--balance" }
+        ),
     };
     let converged = state.converged_at.map(|at| {
         format!("Converged in iteration {at}, after {}.", counted(state.updates as usize, "update"))

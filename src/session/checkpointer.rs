@@ -36,10 +36,10 @@ enum Keeping {
 }
 
 /// Differs whenever the state of one run does.
-type Revision = (Position, u64, Vec<Change>, bool);
+type Revision = (Position, Settings, Vec<Change>, bool);
 
 fn revision(state: &State) -> Revision {
-    (state.position, state.settings.iterations, state.changes.clone(), state.diverged)
+    (state.position, state.settings.clone(), state.changes.clone(), state.diverged)
 }
 
 /// What is saved with a run beside the trainer.

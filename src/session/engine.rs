@@ -50,6 +50,8 @@ pub enum Mode {
 pub(super) struct Written {
     /// What the options' `out` holds: the run, its place, and the corrections that it was trained with.
     pub out: Option<(usize, Position, Vec<Correction>)>,
+    /// The decision threshold of that model.
+    pub threshold: Option<f64>,
     /// These may be replaced without a backup.
     pub digests: Vec<String>,
     pub backups: Vec<(PathBuf, PathBuf)>,

@@ -47,7 +47,8 @@ impl Session {
 
     pub(super) fn write_out(&mut self) {
         let (run, state) = (self.run(), self.run().trainer.state());
-        let is_there = self.written_out() == Some((run.info.number, state.position));
+        let is_there = self.written_out() == Some((run.info.number, state.position))
+            && self.written.threshold == state.settings.threshold;
         if let Some(path) =
             self.destination().filter(|_| state.is_finished() && run.challenger.is_none() && !is_there)
         {
@@ -73,6 +74,7 @@ impl Session {
             Err(cause) => return self.events.push(Event::Failed(cause)),
         };
         if is_out {
+            self.written.threshold = model.settings.threshold;
             self.written.out = Some((self.run().info.number, position, data.spec.corrections.clone()));
         }
         if is_out || self.run().out.as_ref() == Some(&path) {
@@ -99,6 +101,10 @@ impl Session {
             self.save();
         }
         self.run_mut().evaluate();
+        // The threshold may have moved since the model was written.
+        if self.written_out() == Some((self.run().info.number, self.run().trainer.state().position)) {
+            self.write_out();
+        }
         if self.handover == Some(Handover::Detached) {
             self.save_for_detaching();
         } else {

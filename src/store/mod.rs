@@ -1,4 +1,4 @@
-//! What outlives the process: model files, saved runs and label corrections.
+//! What outlives the process: model files, their ONNX exports, saved runs and label corrections.
 
 pub mod backup;
 pub mod corrections;
@@ -6,7 +6,9 @@ pub mod labelling;
 mod lock;
 mod migrate;
 mod model_file;
+pub mod onnx;
 pub mod runs;
+pub mod sorting;
 mod tensors;
 
 pub use model_file::ModelFile;

@@ -30,6 +30,13 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
             let rate = exact(state.current(Hyperparameter::Lr));
             Some((format!("The run diverged at rate {rate}. Press - to try a lower rate."), theme.wrong()))
         }
+        (View::Threshold, Some(_)) => Some((
+            "The threshold is saved with the model. The test set has no part in choosing it.".into(),
+            theme.muted(),
+        )),
+        (View::Threshold, None) => {
+            Some(("To use a threshold, give it to predict or eval with --threshold.".into(), theme.muted()))
+        }
         (View::Review, _) => Some((super::review::remark(experiment)?, theme.muted())),
         (View::Runs, Some((snapshot, _))) if snapshot.runs.len() == 1 => Some((
             "Each run gets a row. Press S to sweep the rate, or m to try another model.".into(),
@@ -44,7 +51,10 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
         _ => {
             let live = experiment.live.as_ref()?;
             let advice = live.snapshot.advice.map(|advice| (advise(advice, experiment), theme.notice()));
-            advice.or_else(|| Some((explain(live)?, theme.muted())))
+            let data = &experiment.evaluation.data;
+            let offer =
+                || data.spec.builtin().is_none().then(|| "Press i to see how the data was read.".into());
+            advice.or_else(|| Some((explain(live).or_else(offer)?, theme.muted())))
         }
     }
 }
@@ -63,16 +73,26 @@ fn advise(advice: Advice, experiment: &Experiment) -> String {
             "Overfitting: try augmentation or more dropout (press o for settings).".into()
         }
         Advice::Memorised | Advice::Overfits => "Overfitting: try a higher L2 (press o for settings).".into(),
-        Advice::Swings => "The cost swings: try a lower rate (press -).".into(),
+        Advice::LowerRate(rate) => {
+            format!("The rate is too high for the cost to settle: try {} (press -).", exact(rate))
+        }
+        Advice::RaiseRate(rate) => {
+            format!("The rate is too low to learn much: try {} (press +).", exact(rate))
+        }
         Advice::NoLine => format!("No line separates these classes: try a hidden layer ({to_mlp})."),
         Advice::Stalled if model.has_hidden_layers() => {
-            "Learning has stalled: sweep the rate (press S) or add hidden units (press o).".into()
+            "Learning has stalled: add hidden units (press o for settings).".into()
         }
         Advice::Stalled => format!("Learning has stalled: try a hidden layer ({to_mlp})."),
-        Advice::Unfinished => "It was still learning: carry on (press ]) or raise the rate (press +).".into(),
+        Advice::Unfinished => "The model was still learning: carry on (press ]).".into(),
         Advice::Misses(class) => format!(
-            "It misses most of the rare class {}: balance the classes (press o).",
-            data.classes()[class]
+            "Much of the rare class {} is missed: {}.",
+            clip(&data.classes()[class], 12),
+            if experiment.evaluation.ranking.is_some() {
+                "lower the threshold (press 5)"
+            } else {
+                "balance the classes (press o)"
+            }
         ),
     }
 }

@@ -44,3 +44,18 @@ fn retraining_after_a_correction_replaces_the_model() {
     home.run(&format!("{flags} --out corrected"));
     assert!(home.read("model") == home.read("corrected") && !home.path("model.bak").exists());
 }
+
+#[test]
+fn a_threshold_moved_after_the_end_is_in_the_model_and_in_the_saved_run() {
+    let home = Home::new();
+    home.write("p.csv", PENGUINS);
+    let mut pty = Pty::open(home.command("train p.csv --label sex --model logistic --out model"), PLAIN);
+    pty.send(">>>>").shows("Wrote model").send("5llllq").ends_with(0).shows("wrote model");
+    let (judged, run) = (home.run("eval model p.csv --json").json(), home.run("runs show p-1 --json").json());
+    assert!(judged["threshold"].as_f64() > Some(0.5), "{judged}");
+    assert_eq!(
+        (&judged["threshold"], &judged["accuracy"]),
+        (&run["settings"]["threshold"], &run["test_accuracy"])
+    );
+    assert!(!home.path("model.bak").exists());
+}
