@@ -1,15 +1,19 @@
 //! The words that both front ends give to the library's notes, errors and figures.
 
+mod differences;
 mod errors;
 mod figures;
 mod notes;
+mod runs;
 
+pub use differences::{Differences, UNSET, describe_run, phrase_lines};
 pub use errors::{candidate, error};
 pub use figures::{
     amount, challenge, confidence, contribution_unit, importance, reference, score, score_name, signed,
     threshold,
 };
 pub use notes::{note, notes};
+pub use runs::{ago, passed_over, run_state};
 
 pub const IMPORTANCE: &str =
     "Importance is what shuffling a column costs, where 1 is the gap between guessing and a perfect model.";

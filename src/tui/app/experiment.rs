@@ -76,7 +76,7 @@ impl Experiment {
         let snapshot = &live.snapshot;
         messages.extend((snapshot.message.0 != before.message.0).then(|| snapshot.message.1.clone()));
         if snapshot.run().number != before.run().number {
-            self.runs = RunsView::default();
+            self.runs.unmark();
         }
         if live.worker.has_answered(snapshot) {
             self.threshold = ThresholdView::default();
@@ -86,6 +86,7 @@ impl Experiment {
                 (Review::new(&snapshot.evaluation.data, recorder), Dashboard::of(&snapshot.evaluation));
             (self.importance, self.contributions) = Default::default();
             self.review.edits.recall(None);
+            self.runs.forget_listing();
         }
         self.evaluation = snapshot.evaluation.clone();
         true
