@@ -95,7 +95,7 @@ fn a_silent_terminal_gets_blocks_and_a_late_split_reply_is_no_keys() {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
     pty.until("pictures", |pty| pty.count(KITTY_PICTURE) > 0)
-        .shows("test set, by number")
+        .shows("test set, unsorted")
         .send("q")
         .ends_with(0);
 }
