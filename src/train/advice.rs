@@ -51,8 +51,8 @@ impl Advice {
             }
         };
         let left = share_left(state, data, train_score);
-        // A perceptron's error hides what it has learnt of a rare class.
-        let is_hidden = missed.is_some() && state.settings.model == ModelKind::Perceptron;
+        // Ranking a rare class fairly well takes little off the cost, and nothing off a perceptron's error.
+        let is_hidden = missed.is_some() && (left < 0.99 || state.settings.model == ModelKind::Perceptron);
         let fit = rate(state, data, left).or_else(|| stall(state, data, left).filter(|_| !is_hidden));
         // Validation has already chosen the iteration, so more or fewer of them would not help.
         let is_open = |advice: &Self| {

@@ -130,8 +130,9 @@ fn a_missed_rare_class_is_named_and_balance_finds_it() {
     home.write("rare.csv", "x,label\n".to_owned() + &rows.collect::<String>());
     let recall = |ran: Ran| ran.json()["recall"][1].as_f64().unwrap();
     assert!(
-        recall(home.run("train rare.csv --model logistic --json").says(&["rare class \"1\"", "--balance"]))
-            < 0.3
+        recall(
+            home.run("train rare.csv --model logistic --json").says(&["rare class \"1\"", "--threshold 0.2"])
+        ) < 0.3
     );
     assert!(recall(home.run("train rare.csv --model logistic --json --balance")) >= 0.4);
 }

@@ -146,7 +146,7 @@ fn a_class_that_is_made_in_review_is_trained_on() {
     pty.send("Lre").shows("a new class").send("\x1b[B\r").shows("true re (was").send("q").ends_with(0);
     let summary = home.run("train p --model logistic --json --out model").says(&["1 label changed"]).json();
     assert_eq!(summary["classes"], serde_json::json!(["blue", "red", "re"]));
-    assert_eq!(home.run("resume --iterations 99 --json").json()["classes"], summary["classes"]);
+    assert_eq!(home.run("resume --iterations 999 --json").json()["classes"], summary["classes"]);
     assert_eq!(
         home.run("eval model p --split train --json").json()["confusion"][2],
         serde_json::json!([0, 0, 1])

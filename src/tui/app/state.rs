@@ -186,7 +186,7 @@ impl App {
                 review.heat.want(subject, evaluation, &self.gallery, (&self.events, self.options.threads));
         }
         for (place, experiment) in self.experiments.iter_mut().enumerate() {
-            let view = (place == shown).then_some(self.view);
+            let view = (place == shown && !self.leaving.is_unattended).then_some(self.view);
             has_changed |= experiment.explain(view, (&self.events, self.options.threads));
         }
         has_changed

@@ -221,8 +221,15 @@ impl<'a> MetricSeries<'a> {
             (self.curves[1], &[], theme.test(), true),
             (self.curves[0], &self.trail, theme.train(), false),
         ];
-        let curves =
-            curves.map(|(points, trail, style, is_dotted)| Curve { points, trail, style, is_dotted }).into();
+        let curves = curves
+            .map(|(points, trail, style, is_dotted)| Curve {
+                points,
+                trail,
+                style,
+                is_dotted,
+                name: String::new(),
+            })
+            .into();
         Chart { curves, range: self.range, time_axis: &self.time_axis, theme }
             .render(block.inner(area), buffer);
         block.render(area, buffer);

@@ -45,7 +45,12 @@ struct Column {
 
 pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer: &mut Buffer) {
     let (theme, marked) = (app.screen.theme, experiment.runs.place(&live.snapshot));
-    let (all, width) = (all_rows(app, experiment, live), usize::from(area.width - 4));
+    let all = all_rows(app, experiment, live);
+    // Where a long list would leave the charts too low to read, the one that ranks the runs stands beside it.
+    let is_beside = area.width >= 96 && usize::from(area.height) < all.len() + 20 && area.height < 32;
+    let beside = Constraint::Length(if is_beside { area.width * 9 / 20 } else { 0 });
+    let [area, beside] = area.layout(&Layout::horizontal([Constraint::Fill(1), beside]));
+    let width = usize::from(area.width - 4);
     let differences = Differences::of(all.iter().map(|row| (row.state, row.spec)));
     let columns = fitting(columns(&all, &differences, experiment.evaluation.data.is_regression()), width);
     let unlisted = |run: usize| {
@@ -87,7 +92,12 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     let is_drawn =
         |&(place, _): &(usize, _)| place != marked && place < live.snapshot.runs.len() + MOST_EARLIER_CURVES;
     let others: Vec<&Row> = all.iter().enumerate().filter(is_drawn).map(|(_, row)| row).collect();
-    curves(app, experiment, (&all[marked], &others), charts, buffer);
+    let areas = if is_beside {
+        [charts, beside]
+    } else {
+        charts.layout(&Layout::horizontal([Constraint::Fill(1); 2]))
+    };
+    curves(app, experiment, (&all[marked], &others), areas, buffer);
 }
 
 /// A run's settings that have no column, in at most two lines.
@@ -96,11 +106,11 @@ fn footnote(title: &str, mut phrases: Vec<String>, width: usize) -> Vec<String> 
     wording::phrase_lines(&phrases, width, 2).iter().map(|line| clip(line, width)).collect()
 }
 
-fn curves(
+fn curves<'a>(
     app: &App,
     experiment: &Experiment,
-    (marked, others): (&Row, &[&Row]),
-    area: Rect,
+    (marked, others): (&Row<'a>, &[&Row<'a>]),
+    areas: [Rect; 2],
     buffer: &mut Buffer,
 ) {
     let theme = app.screen.theme;
@@ -112,8 +122,7 @@ fn curves(
     let time_axis = TimeAxis { iterations: lengths.fold(own, u64::max), ..TimeAxis::default() };
     let is_validated = marked.state.settings.is_validated();
     let has_held_out = is_validated || !experiment.evaluation.data.test.is_empty();
-    let halves: [Rect; 2] = area.layout(&Layout::horizontal([Constraint::Fill(1); 2]));
-    for (measure, area) in Measure::both(experiment.evaluation.network.loss).into_iter().zip(halves) {
+    for (measure, area) in Measure::both(experiment.evaluation.network.loss).into_iter().zip(areas) {
         let set = |state| match measure {
             Measure::Error | Measure::Rmse if has_held_out => held_out(state, is_validated),
             _ => ("training", &state.history.train),
@@ -127,9 +136,12 @@ fn curves(
         let median = scaled.get(scaled.len().saturating_sub(1) / 2).map_or(0.0, |points| peak(points));
         scaled.retain(|points| peak(points) <= 3.0 * median || measure == Measure::Error);
         scaled.push(points(marked.state));
-        let curve = |state, style, is_dotted| Curve { trail: &[], points: points(state), style, is_dotted };
-        let curves = others.iter().map(|row| curve(row.state, row.style, true));
-        let curves = curves.chain([curve(marked.state, Style::new().bold(), false)]).collect();
+        let curve = |row: &Row<'a>, style| {
+            let name = row.title.strip_prefix("run ").unwrap_or_default().to_owned();
+            Curve { trail: &[], points: points(row.state), name, style, is_dotted: false }
+        };
+        let curves = others.iter().map(|row| curve(row, row.style));
+        let curves = curves.chain([curve(marked, Style::new().bold())]).collect();
         let title = format!("{}, {}", measure.name(app), set(marked.state).0);
         let legend =
             clip(&format!("─ {}", marked.title), usize::from(area.width).saturating_sub(title.width() + 7));

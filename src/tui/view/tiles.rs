@@ -45,14 +45,15 @@ pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
 
 pub fn labels(entry: &Entry, experiment: &Experiment, theme: Theme, width: usize) -> [Line<'static>; 2] {
     let (evaluation, (sign, style)) = (&experiment.evaluation, sign(entry, theme));
-    let (confidence_text, class) =
+    let (detail_text, class) =
         (detail(entry, experiment), &evaluation.data.targets.brief(entry.prediction.label));
+    let detail_text = if entry.error().is_some() { format!("(error {detail_text})") } else { detail_text };
     // Where there is no room for both, a margin goes down to the second line.
-    let is_below = class.width().min(8) + confidence_text.len() + 13 > width;
+    let is_below = class.width().min(8) + detail_text.len() + 13 > width;
     let (first, second) = if is_below {
-        (String::new(), format!(" {confidence_text}"))
+        (String::new(), format!(" {detail_text}"))
     } else {
-        (format!(" {confidence_text}"), String::new())
+        (format!(" {detail_text}"), String::new())
     };
     let predicted = clip(class, width.saturating_sub(12 + first.len()));
     let is_known = entry.label.is_some() || evaluation.data.original_targets().get(entry.sample).is_some();

@@ -59,6 +59,8 @@ pub struct Curve<'a> {
     pub trail: &'a [(f64, f32)],
     pub style: Style,
     pub is_dotted: bool,
+    /// Written at its end, so that colour is not all that tells it from the others.
+    pub name: String,
 }
 
 /// Later curves lie over earlier ones.
@@ -74,7 +76,8 @@ impl Widget for Chart<'_> {
         let time = Range::iterations(self.time_axis.iterations);
         let inner = axes::draw(buffer, area, [time, self.range], self.theme);
         let mut canvas = Canvas::new(inner);
-        for Curve { points, trail, style, is_dotted } in self.curves {
+        let mut names = Vec::new();
+        for Curve { points, trail, style, is_dotted, name } in self.curves {
             let place = |at: f64, value: f32| [time.share(at), self.range.share(value.into())];
             let mut previous = None;
             for point in points.iter().take_while(|point| point.iteration <= self.time_axis.iterations) {
@@ -86,8 +89,21 @@ impl Widget for Chart<'_> {
             for next in trail.iter().map(|&(at, value)| place(at, value)) {
                 canvas.segment(previous.replace(next).unwrap_or(next), next, style, is_dotted);
             }
+            let end = previous.filter(|end| end[1] <= 1.0 && !name.is_empty() && inner.width > 4);
+            names.extend(end.map(|[x, y]| (canvas.locate(x, y), format!("{name:>2}"), style)));
         }
         canvas.render(buffer);
+        // Names that would fall on each other stand side by side, with the uppermost curve's last.
+        let mut taken: Vec<Rect> = Vec::new();
+        for ((x, y), name, style) in names.into_iter().rev() {
+            let (end, width) = (inner.x + (x / 2) as u16 + 1, name.len() as u16 + 1);
+            let places = (1..=5).filter_map(|step| end.checked_sub(step * width).filter(|&x| x >= inner.x));
+            let mut places = places.map(|x| Rect::new(x, inner.y + (y / 4) as u16, width, 1));
+            if let Some(place) = places.find(|place| taken.iter().all(|other| !other.intersects(*place))) {
+                buffer.set_string(place.x, place.y, format!(" {name}"), Style::reset().patch(style));
+                taken.push(place);
+            }
+        }
         self.time_axis.mark(buffer, inner, 0.0, self.theme);
     }
 }
