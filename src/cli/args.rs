@@ -12,7 +12,7 @@ use super::training_flags::TrainingFlags;
 const EXAMPLES: &str = "\
 Examples:
   perceptui                                        the demo
-  perceptui train photos/ --out model.safetensors  one subfolder a class
+  perceptui train photos/ --out model.safetensors  one subfolder per class
   perceptui predict model.safetensors new/*.jpg";
 
 const TRAIN_EXAMPLES: &str = "\
@@ -27,7 +27,7 @@ Examples:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Draws the demo's birds
+    /// The seed that generates the demo's birds
     #[arg(long, value_name = "N", hide_short_help = true)]
     pub seed: Option<u64>,
     /// Threads to use [default: every core]
@@ -69,13 +69,13 @@ pub fn command() -> clap::Command {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Train on a built-in, a folder of pictures or a table
+    /// Train on a table, a folder of pictures or a built-in data set
     #[command(after_help = TRAIN_EXAMPLES)]
     Train(Box<Train>),
     /// Score a model on labelled data
     #[command(after_help = "Example:\n  perceptui eval model.safetensors photos/")]
     Eval(Eval),
-    /// Predict for pictures or rows, as CSV on stdout
+    /// Write predictions for pictures or rows, as CSV on stdout
     #[command(
         after_help = "Examples:\n  perceptui predict model.safetensors new/ extra.jpg\n  perceptui predict model.safetensors rows.csv --keep id"
     )]
@@ -91,10 +91,10 @@ pub enum Command {
     /// Write a model as one ONNX file, to run without perceptui
     #[command(after_help = "Example:\n  perceptui export model.safetensors model.onnx")]
     Export(Export),
-    /// Go on with the newest or the named run
+    /// Continue a saved run, by default the newest
     #[command(after_help = "Example:\n  perceptui resume photos-3 --iterations 200")]
     Resume(Resume),
-    /// Try several settings, and keep the best on validation
+    /// Try several settings, and keep the best by validation score
     #[command(after_help = "Example:\n  perceptui sweep table.csv --lr 0.001,0.01 --dropout 0,0.2")]
     Sweep(Box<Sweep>),
     Runs(super::runs::Args),
@@ -138,7 +138,7 @@ pub struct Sweep {
     pub data: DataFlags,
     #[command(flatten)]
     pub training: TrainingFlags<true>,
-    /// How long to search if no list is given [default: 30]
+    /// How long to search when no values are listed [default: 30]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Training")]
     pub seconds: Option<u32>,
     #[command(flatten)]
@@ -147,7 +147,7 @@ pub struct Sweep {
 
 #[derive(Args)]
 pub struct Resume {
-    /// As `perceptui runs` lists it [default: the newest]
+    /// A name from `perceptui runs` [default: the newest]
     pub run: Option<String>,
     /// Train until this iteration
     #[arg(long, value_name = "N")]
@@ -165,10 +165,10 @@ pub struct ModelAndData {
     pub model: PathBuf,
     /// A built-in name, a folder or a table
     pub data: PathBuf,
-    /// Which samples [default: those held out]
+    /// Which samples to use [default: those not trained on]
     #[arg(long, value_name = "PART", value_parser = one_of::<Selection>())]
     pub split: Option<Selection>,
-    /// The label's column, if its name has changed
+    /// The label column, if it has been renamed since training
     #[arg(long, value_name = "COLUMN")]
     pub label: Option<String>,
     #[command(flatten)]
@@ -178,10 +178,10 @@ pub struct ModelAndData {
 /// For a model of two classes.
 #[derive(Args)]
 pub struct ThresholdFlags {
-    /// With two classes, predict the positive one from this probability up
+    /// Predict the positive class at this probability or more
     #[arg(long, value_name = "P", value_parser = probability)]
     pub threshold: Option<f64>,
-    /// The positive one of two classes [default: the rarer]
+    /// Which of two classes is positive [default: the rarer]
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
     pub positive: Option<String>,
 }
@@ -208,7 +208,7 @@ pub struct Eval {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
-    /// Also write a page with scores, charts and the worst mistakes
+    /// Also write an HTML report with scores, charts and the worst mistakes
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
     #[command(flatten)]
@@ -219,7 +219,7 @@ pub struct Eval {
 
 #[derive(Args)]
 pub struct Review {
-    /// The manifest for labels given to unlabelled pictures [default: DATA-labels.csv]
+    /// Where to save the labels you give to unlabelled pictures [default: DATA-labels.csv]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
     #[command(flatten)]
@@ -241,13 +241,13 @@ pub struct Predict {
     /// Add a column for the probability of each class
     #[arg(long)]
     pub probabilities: bool,
-    /// Set aside predictions below this probability, and unfamiliar pictures
+    /// Give no prediction below this probability, or for unfamiliar pictures
     #[arg(long, value_name = "P", value_parser = probability)]
     pub min_probability: Option<f64>,
     /// Copy each picture into a subfolder for its predicted class
     #[arg(long, value_name = "FOLDER")]
     pub copy_to: Option<PathBuf>,
-    /// Only this part of the data that the model was trained from
+    /// Predict only for this part of the model's original data
     #[arg(long, value_name = "PART", value_parser = one_of::<Selection>())]
     pub split: Option<Selection>,
     #[command(flatten)]
@@ -263,7 +263,7 @@ pub struct Export {
     /// The file to write
     #[arg(value_name = "FILE.onnx")]
     pub file: PathBuf,
-    /// The pretrained network's weights, instead of downloading them
+    /// Read the pretrained network from this file instead of downloading it
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     pub weights: Option<PathBuf>,
 }

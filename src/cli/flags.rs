@@ -66,16 +66,16 @@ pub struct ReadFlags {
     /// The sheet of a workbook [default: the first with a table]
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     sheet: Option<String>,
-    /// Pass over this many lines at the top of a table
+    /// Skip this many lines at the top of a table
     #[arg(long, value_name = "N", hide_short_help = true)]
     skip_rows: Option<u64>,
     /// The columns' names, for a table with no header
     #[arg(long, value_name = "A,B,...", value_delimiter = ',', hide_short_help = true)]
     names: Vec<String>,
-    /// The names of the classes 0, 1 and so on of IDX files
+    /// Names for the numbered classes of IDX files, starting at 0
     #[arg(long, value_name = "A,B,...", value_delimiter = ',', hide_short_help = true)]
     classes: Vec<String>,
-    /// The pretrained network's weights, instead of downloading them
+    /// Read the pretrained network from this file instead of downloading it
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     weights: Option<PathBuf>,
 }
@@ -113,19 +113,19 @@ pub struct DataFlags {
     /// Whether the label is a class or an amount [default: from its values]
     #[arg(long, value_parser = one_of::<Task>(), hide_short_help = true)]
     task: Option<Task>,
-    /// Test on this, instead of holding samples out
+    /// A separate test set, instead of a held-out share
     #[arg(long, value_name = "DATA")]
     test: Option<PathBuf>,
-    /// The share to hold out [default: 0.2]
+    /// The share to hold out for testing [default: 0.2]
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true, conflicts_with = "test")]
     test_share: Option<f64>,
-    /// Train on at most this many of each class
+    /// Train on at most this many samples of each class
     #[arg(long, value_name = "N", hide_short_help = true)]
     per_class: Option<usize>,
     /// Resize pictures to N×N [default: 64 at most]
     #[arg(long, value_name = "N", hide_short_help = true)]
     size: Option<u32>,
-    /// pixels, mobilenet, or dinov2: the best on photos, and the slowest
+    /// For photos: pixels, mobilenet or dinov2 (most accurate, but slowest)
     #[arg(long, value_name = "KIND", value_parser = one_of::<Features>(), hide_possible_values = true)]
     features: Option<Features>,
     /// How to resize pictures
@@ -137,7 +137,7 @@ pub struct DataFlags {
     /// Leave these columns out
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     ignore: Vec<String>,
-    /// Keep these columns, though they look like ids or names
+    /// Keep these columns even if they look like ids or names
     #[arg(long = "use", value_name = "COLUMN,...", value_delimiter = ',', hide_short_help = true)]
     keep: Vec<String>,
     /// Read these columns as categories
@@ -152,14 +152,14 @@ pub struct DataFlags {
     /// Hold out the latest rows by this column
     #[arg(long, value_name = "COLUMN|none", hide_short_help = true)]
     time: Option<String>,
-    /// Further inputs made from a table's two
+    /// For a table of two numeric columns, add inputs computed from them
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = one_of::<Derived>())]
     #[arg(hide_short_help = true)]
     inputs: Vec<Derived>,
-    /// How far generated points stray, from 0 to 1
+    /// The noise added to generated points, from 0 to 1
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true, hide_short_help = true)]
     noise: Option<f64>,
-    /// Draw generated data from this seed instead of --seed
+    /// Generate built-in points from this seed instead of --seed
     #[arg(long, value_name = "N", hide_short_help = true)]
     draw: Option<u64>,
     /// Ignore the label corrections made in Review
@@ -215,16 +215,16 @@ pub struct OutputFlags {
     /// Write the model here when training finishes
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
-    /// Plain text instead of the dashboard
+    /// Print plain text, with no dashboard
     #[arg(long)]
     pub headless: bool,
-    /// One JSON object a line instead of the dashboard
+    /// Print one JSON object per line, with no dashboard
     #[arg(long)]
     pub json: bool,
     /// Report iteration 1 and every Nth after it [default: about ten reports]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), hide_short_help = true)]
     pub report_every: Option<u64>,
-    /// Do not keep the run for `perceptui resume`
+    /// Do not save the run for `perceptui resume`
     #[arg(long, hide_short_help = true)]
     pub no_save: bool,
 }
@@ -253,7 +253,7 @@ pub struct TerminalFlags {
     /// Draw with ASCII alone, for fonts with no braille
     #[arg(long, hide_short_help = true)]
     ascii: bool,
-    /// The most frames a second
+    /// The maximum frames per second
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=240))]
     #[arg(default_value_t = 30, hide_short_help = true)]
     fps: u32,

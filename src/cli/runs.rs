@@ -21,7 +21,7 @@ const SETS: [&str; 3] = ["train", "validation", "test"];
 pub struct Args {
     #[command(subcommand)]
     action: Option<RunsAction>,
-    /// One JSON object for each run
+    /// Print one JSON object for each run
     #[arg(long)]
     json: bool,
 }
@@ -36,7 +36,7 @@ enum RunsAction {
         #[arg(long)]
         json: bool,
     },
-    /// Save and end a run that is training elsewhere
+    /// Save and stop a run that is training in another process
     Stop {
         #[arg(value_name = "RUN")]
         name: String,

@@ -38,7 +38,7 @@ impl<const IS_SWEEP: bool> Args for TrainingFlags<IS_SWEEP> {
     fn augment_args(command: Command) -> Command {
         let change = Arg::new("change")
             .long("change")
-            .help("Change lr or l2 on the way, such as 12:lr=0.2; may be repeated")
+            .help("Change lr, l2 or iterations mid-run: 12:lr=0.2 acts at iteration 12; may be repeated")
             .value_name("AT:SETTING=VALUE")
             .value_parser(str::parse::<Change>)
             .action(ArgAction::Append)

@@ -23,27 +23,27 @@ pub fn candidate(candidate: &LabelCandidate) -> String {
 fn remedy(remedy: &Remedy) -> String {
     match remedy {
         Remedy::ChooseLabel => "name another column with --label",
-        Remedy::ChooseDecimal => "say which mark is the decimal one with --decimal point or --decimal comma",
+        Remedy::ChooseDecimal => "give the decimal mark with --decimal point or --decimal comma",
         Remedy::ChooseDateOrder => "say which comes first with --date-order day or --date-order month",
         Remedy::ChooseEncoding => "save it as UTF-8, or name its encoding with --encoding",
         Remedy::ChooseSheet => "name one of those with --sheet",
         Remedy::SameUnit => "write it in the column's unit, or train with the column in --categorical",
-        Remedy::KeepColumn => "--use keeps a column",
+        Remedy::KeepColumn => "name a column with --use to keep it",
         Remedy::IgnoreColumns => "leave some columns out with --ignore, or use fewer rows",
-        Remedy::IgnoreCorrections => "--no-corrections ignores them",
+        Remedy::IgnoreCorrections => "give --no-corrections to ignore them",
         Remedy::GroupByFolder => "for a folder of pictures, give --group folder",
-        Remedy::NameTestSet => "name one file of pictures, and another with --test",
+        Remedy::NameTestSet => "name the file of training pictures, and give the test pictures with --test",
         Remedy::NameWeights(url) => return format!("download {url} and name the file with --weights"),
-        Remedy::ScoreAll => "--split all scores them anyway",
+        Remedy::ScoreAll => "give --split all to score every sample anyway",
         Remedy::Classify => "give --task classify with --model logistic, or leave both out",
         Remedy::Regress => "give --model linear or --model mlp, or leave the model out",
-        Remedy::UseLogistic => "leave those out, or give --model logistic",
-        Remedy::UseMlp => "leave those out, or give --model mlp",
-        Remedy::UseCnn => "leave those out, or give --model cnn",
+        Remedy::UseLogistic => "leave out those settings, or give --model logistic",
+        Remedy::UseMlp => "leave out those settings, or give --model mlp",
+        Remedy::UseCnn => "leave out those settings, or give --model cnn",
         Remedy::NoCnn | Remedy::FewerConvolutions(0) => "give --model mlp, without --conv or --augment",
         Remedy::UsePixels => "give --features pixels, or another model",
         Remedy::FewerConvolutions(most) => {
-            return format!("give --conv at most {}, or a larger --size", counted(*most, "number"));
+            return format!("give --conv at most {}, or a larger --size", counted(*most, "layer"));
         }
         Remedy::SmallerCnn => "give a smaller --conv, --hidden or --size",
         Remedy::SmallerModel => "give a smaller --hidden, or fewer inputs",

@@ -32,7 +32,7 @@ pub fn confidence(loss: Loss, prediction: Prediction) -> String {
 pub fn threshold(network: &Network, classes: &[String]) -> Option<String> {
     let Threshold { positive, probability } = network.threshold?;
     Some(format!(
-        "threshold: \"{}\" from a probability of {}",
+        "threshold: predicts \"{}\" at a probability of {} or more",
         classes[positive as usize],
         exact(probability)
     ))

@@ -16,6 +16,6 @@ pub use notes::{note, notes};
 pub use runs::{ago, passed_over, run_state};
 
 pub const IMPORTANCE: &str =
-    "Importance is what shuffling a column costs, where 1 is the gap between guessing and a perfect model.";
+    "Importance is the drop in R² when a column is shuffled. At 0, the model does not rely on it.";
 
 pub const PRETRAINED_OFFER: &str = "pretrained features do far better on photos (15 MB download)";

@@ -1,4 +1,4 @@
-//! What loading understood or passed over, a line for each note.
+//! What loading understood or skipped, a line for each note.
 
 use std::fmt::Display;
 
@@ -44,7 +44,7 @@ pub fn note(note: &Note) -> String {
         Note::Classes(classes) => format!("{}: {}", counted(classes.len(), "class"), with_counts(classes)),
         Note::Regression { low, high, mean, could_be_classes } => {
             let [low, high, mean] = [low, high, mean].map(|value| brief(*value, 4));
-            let other = if *could_be_classes { "; --task classify reads it as classes" } else { "" };
+            let other = if *could_be_classes { "; use --task classify to read it as classes" } else { "" };
             format!("the label is an amount from {low} to {high}, with mean {mean}{other}")
         }
         Note::Inputs { count, numbers, categories, dates, texts } => {
@@ -63,7 +63,10 @@ pub fn note(note: &Note) -> String {
         Note::UnusedColumns(columns) => {
             let listed = some_of(columns.iter().map(|(name, why)| format!("{name} ({})", unused(*why))), 10);
             let can_keep = columns.iter().any(|(_, why)| matches!(why, Unused::Id | Unused::Names));
-            format!("left out: {listed}{}", if can_keep { "; --use keeps a column" } else { "" })
+            format!(
+                "left out: {listed}{}",
+                if can_keep { "; name a column with --use to keep it" } else { "" }
+            )
         }
         Note::Unit { column, unit } => format!("read \"{column}\" as numbers in {unit}"),
         Note::MixedColumn(column) => {
@@ -71,7 +74,7 @@ pub fn note(note: &Note) -> String {
         }
         Note::PossibleLeak(columns) => {
             format!(
-                "{} alone gives the label away; if it is not known in advance, leave it out with --ignore",
+                "{} alone predicts the label almost perfectly; if it is not known at prediction time, leave it out with --ignore",
                 quoted(columns)
             )
         }
@@ -79,36 +82,40 @@ pub fn note(note: &Note) -> String {
             format!("{} missing", counted(*count, "cell") + if *count == 1 { " is" } else { " are" })
         }
         Note::StrayWords(cells) => {
-            format!("read {} among numbers as missing, {}", counted(cells.count, "word"), example(cells))
+            format!(
+                "treated {} in numeric columns as missing, {}",
+                counted(cells.count, "word"),
+                example(cells)
+            )
         }
         Note::UnseenCategories(cells) => {
             format!(
-                "{} had a category that training did not, {}",
+                "{} had a category not seen in training, {}",
                 counted(cells.count, "cell"),
                 example(cells)
             )
         }
         Note::Encoding { file, encoding } => {
-            format!("read {file} as {encoding}; --encoding names another encoding")
+            format!("read {file} as {encoding}; if that is wrong, use --encoding")
         }
         Note::Sheet { file, sheet, others: 0 } => format!("read the sheet \"{sheet}\" of {file}"),
         Note::Sheet { file, sheet, .. } => {
-            format!("read the sheet \"{sheet}\" of {file}; --sheet names another")
+            format!("read the sheet \"{sheet}\" of {file}; use --sheet to choose another")
         }
         Note::LinesAboveData { count, first } => {
             format!(
-                "passed over {} above the table, from line {first}; --skip-rows sets how many",
+                "skipped {} above the table, from line {first}; use --skip-rows to change how many",
                 counted(*count, "line")
             )
         }
         Note::LinesPassedOver(lines) => {
             format!(
-                "passed over {} of comments, totals or repeated headers: {}",
+                "skipped {} of comments, totals or repeated headers: {}",
                 counted(lines.len(), "line"),
                 some_of(lines, 6)
             )
         }
-        Note::EmptyLastRows(count) => format!("passed over {} at the end", counted(*count, "empty row")),
+        Note::EmptyLastRows(count) => format!("skipped {} at the end", counted(*count, "empty row")),
         Note::ManifestLabel { file, columns } => format!("{file}: the label comes from {}", quoted(columns)),
         Note::ManifestSplit { file, column } => format!("{file}: \"{column}\" gives the split"),
         Note::ClassesFromFileNames { folder, classes } => {
@@ -120,7 +127,7 @@ pub fn note(note: &Note) -> String {
             )
         }
         Note::ClassFromFolder { count, class } => {
-            format!("labelled {} \"{class}\", after their folder", counted(*count, "picture"))
+            format!("labelled {} as \"{class}\", from the folder's name", counted(*count, "picture"))
         }
         Note::FolderPassedOver(folder, why) => {
             let why = match why {
@@ -128,7 +135,7 @@ pub fn note(note: &Note) -> String {
                 Passed::NoLabels => "its pictures have no labels",
                 Passed::NotAPart => "it is not a training, validation or test part",
             };
-            format!("passed over {}: {why}", folder.display())
+            format!("skipped {}: {why}", folder.display())
         }
         Note::UnreadablePictures(all) => {
             let listed = some_of(all.iter().map(|(path, why)| format!("{} ({why})", path.display())), 6);
@@ -146,14 +153,14 @@ pub fn note(note: &Note) -> String {
             format!("read the photos as pixels, which does far worse than MobileNet features, because {why}")
         }
         Note::Contrast => {
-            "the pictures have more than 8 bits, so the training set's range of values became black to white"
+            "the pictures have more than 8 bits, so the training set's range was scaled from black to white"
                 .into()
         }
         Note::Split { share, by } => split(*share, by),
         Note::SplitSettingsUnused => {
             "the data comes with its own test set, so --test-share changes nothing".into()
         }
-        Note::TooFewToSplit(kind) => format!("there are too few different {kind}s to hold any out"),
+        Note::TooFewToSplit(kind) => format!("there are too few different {kind}s to hold out a test set"),
         Note::DuplicatesKeptTogether(count) => {
             format!(
                 "found {}, each kept on the same side of the split as its original",
@@ -164,10 +171,13 @@ pub fn note(note: &Note) -> String {
             format!("left {} out of the score, as duplicates of training {kind}s", samples(*count, *kind))
         }
         Note::UntestedClasses(classes) => {
-            format!("the test set has no sample of {}, so the score says nothing of them", quoted(classes))
+            format!(
+                "the test set has no sample of {}, so the score does not cover every class",
+                quoted(classes)
+            )
         }
         Note::SingleSampleClasses(classes, kind) => {
-            format!("only one {kind} is labelled {}; is that a slip?", quoted(classes))
+            format!("only one {kind} is labelled {}; is that a typo?", quoted(classes))
         }
         Note::UnknownClasses { count, kind, classes } => {
             format!(
@@ -177,7 +187,7 @@ pub fn note(note: &Note) -> String {
             )
         }
         Note::DamagedCorrections { file, lines } => format!(
-            "passed over {} in {} ({} {}); mend or delete what is there",
+            "skipped {} in {} ({} {}); fix or delete the damaged text",
             counted(lines.len(), "damaged correction"),
             file.display(),
             if lines.len() == 1 { "line" } else { "lines" },
@@ -194,7 +204,7 @@ pub fn note(note: &Note) -> String {
 fn unused(why: Unused) -> &'static str {
     match why {
         Unused::Ignored => "ignored",
-        Unused::Group => "groups the split",
+        Unused::Group => "used to group the split",
         Unused::Empty => "empty",
         Unused::Constant => "constant",
         Unused::Id => "an id",
@@ -206,18 +216,18 @@ fn scored(samples: &str, which: Scored) -> String {
     match which {
         Scored::GivenTest => format!("the {samples} of its test set"),
         Scored::GivenTraining => format!("the {samples} of its training set"),
-        Scored::HeldOut => format!("the {samples} held out in training; --split all takes every one"),
+        Scored::HeldOut => format!("the {samples} held out in training; use --split all for all of them"),
         Scored::HeldOutAndNew(new) => {
             format!("the {samples} that the model was not trained on, {} of them new", grouped(new))
         }
         Scored::NotTrainedOn => {
-            format!("the {samples} that the model was not trained on; --split all takes every one")
+            format!("the {samples} that the model was not trained on; use --split all for all of them")
         }
         Scored::KnownNotTrainedOn => {
             format!("the {samples} that the model is known not to have been trained on")
         }
         Scored::TrainedOn => format!("the {samples} that the model was trained on"),
-        Scored::AllNew => format!("all {samples}, of which the model was trained on none"),
+        Scored::AllNew => format!("all {samples}, none of which the model was trained on"),
         Scored::All => format!("all {samples}"),
         Scored::AllIncludingTrained => {
             format!("all {samples}, including those that the model was trained on")
@@ -232,7 +242,9 @@ fn split(share: f64, by: &SplitBy) -> String {
             format!("held out {share}% at random; --test-share, --group and --time change the split")
         }
         SplitBy::Group(column) => {
-            format!("held out {share}%, keeping each \"{column}\" on one side; --group none does not")
+            format!(
+                "held out {share}%, keeping each \"{column}\" on one side of the split; --group none turns that off"
+            )
         }
         SplitBy::Time { column, group } => {
             let whole = group

@@ -25,5 +25,5 @@ pub fn ago(time: SystemTime) -> String {
 }
 
 pub fn passed_over(name: &str, cause: &Error) -> String {
-    format!("passed over {name}: {cause}; `perceptui runs rm {name}` deletes it")
+    format!("skipped {name}: {cause}; `perceptui runs rm {name}` deletes it")
 }

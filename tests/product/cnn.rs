@@ -68,7 +68,7 @@ fn a_table_and_too_much_pooling_are_refused_in_one_line() {
     let refusals = [
         ("train penguins --model cnn", "penguins is a table"),
         ("train penguins --conv 8", "penguins is a table"),
-        ("train bars --conv 4,4,4,4", "at most 3 numbers"),
+        ("train bars --conv 4,4,4,4", "at most 3 layers"),
         ("train bars --model mlp --augment flip", "--model cnn"),
     ];
     for (arguments, phrase) in refusals {

@@ -153,7 +153,7 @@ fn a_folder_that_is_named_for_a_class_labels_its_pictures() {
     assert_eq!(home.run("eval model new/red --json").json()["confusion"], json!([[0, 0], [0, 3]]));
     assert_eq!(home.run("train photos --test new/red --json").json()["recall"], json!([null, 1.0]));
     std::os::unix::fs::symlink("nowhere", home.path("new/red/more")).unwrap();
-    home.run("eval model new/red").says(&["passed over new/red/more", "after their folder"]);
+    home.run("eval model new/red").says(&["skipped new/red/more", "from the folder's name"]);
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_repeated_id_groups_the_split_and_is_no_input() {
             noise(row / 5, 0) % 2
         )
     });
-    let ran = home.run("train t.csv --json").says(&["patient_id (groups the split)", "--group none"]);
+    let ran = home.run("train t.csv --json").says(&["patient_id (used to group the split)", "--group none"]);
     assert!(ran.figure("test_accuracy") < 0.7 && ran.json()["features"] == 2);
     assert!(
         home.run("train t.csv --json --group none --categorical patient_id").figure("test_accuracy") > 0.9

@@ -144,7 +144,7 @@ fn ids_and_names_are_left_out_and_measurements_are_not() {
     let phrases = [
         "n (an id), customer_id (an id), name (names), same (constant)",
         "\"about 9\" in \"size\" on line 9",
-        "\"leak\" alone gives the label away",
+        "\"leak\" alone predicts the label",
         "50 rows with no label",
     ];
     let summary = home.run("train t.csv --json").says(&phrases).json();

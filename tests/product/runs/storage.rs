@@ -40,8 +40,8 @@ fn a_damaged_run_is_named_and_passed_over() {
     let whole = home.read(&format!("{RUNS}/birds-1.safetensors"));
     home.write(&format!("{RUNS}/birds-2.safetensors"), &whole[..whole.len() - 3]);
     home.write(&format!("{RUNS}/birds-3.safetensors"), "no run at all");
-    home.run("runs").says(&["passed over birds-2", "passed over birds-3", "birds-1  finished"]);
-    home.run("resume").says(&["passed over birds-2", "runs rm birds-3", "resuming birds-1"]);
+    home.run("runs").says(&["skipped birds-2", "skipped birds-3", "birds-1  finished"]);
+    home.run("resume").says(&["skipped birds-2", "runs rm birds-3", "resuming birds-1"]);
     home.refuses("resume birds-2", &["birds-2", "damaged"]);
     home.run("runs rm birds-2 birds-3");
     assert_eq!(listed(&home).len(), 1);
