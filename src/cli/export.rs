@@ -34,7 +34,7 @@ pub fn run(args: &args::Export) -> Result<()> {
         ));
     }
     Ok(output::line(format!(
-        "Wrote {}. Inputs: {}. Output: {output}.",
+        "wrote {}, with the inputs {} and the output {output}",
         args.file.display(),
         some_of(inputs, 10)
     ))?)

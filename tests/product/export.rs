@@ -16,7 +16,7 @@ fn home_with_model() -> Home {
 fn a_run_exports_as_its_model_file_does_and_may_replace_an_older_export() {
     let home = home_with_model();
     home.run("export m.safetensors a.onnx").says(&[
-        "Wrote a.onnx",
+        "wrote a.onnx",
         "island, bill_length_mm",
         "probabilities",
     ]);
@@ -63,7 +63,7 @@ fn dates_and_free_text_are_refused_with_a_remedy_that_works() {
     assert!(!home.path("m.onnx").exists());
 
     home.run(&format!("{train} {remedy}"));
-    home.run("export m.safetensors m.onnx").says(&["Inputs: size."]);
+    home.run("export m.safetensors m.onnx").says(&["the inputs size and"]);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn a_saved_model_shows_its_heat_map_in_blocks_and_in_graphics() {
     home.pictures("p/CLASS/N.png", 10, marked).run("train p --model logistic --out model");
     for terminal in [PLAIN, KITTY] {
         let mut pty = Pty::open(home.command("review model p"), terminal);
-        pty.shows("predicted").send("H").shows("the brightest parts spoke most for");
+        pty.shows("predicted").send("H").shows("the brightest parts most support");
         pty.send("H").shows("H heat map").send("q").ends_with(0);
     }
 }

@@ -25,7 +25,7 @@ pub enum HeatState {
     Coming,
     /// The picture with the map over it.
     Ready(Arc<RgbImage>),
-    /// No part of the picture spoke for the class.
+    /// No part of the picture supports the class.
     Blank,
     Failed(String),
 }

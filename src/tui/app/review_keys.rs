@@ -124,6 +124,7 @@ fn act(review: &mut Review, action: ReviewAction, evaluation: &Evaluation, is_li
                 .map(|sample| format!("Took back the change to {}.", data.samples.name(sample)));
             return notify(undone.unwrap_or("There is nothing to undo.".into()));
         }
+        (_, None) if review.judging.is_some() => return notify("The labels are still being ranked."),
         (_, None) => return notify(NO_SAMPLE),
         (_, Some(_)) if had_matrix => return notify("That key is for the sample under the cursor."),
         (ReviewAction::HeatMap, Some(_)) => {

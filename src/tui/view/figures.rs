@@ -22,8 +22,8 @@ fn recipe(settings: &Settings, l2: f64) -> String {
         (settings.model == ModelKind::Cnn).then(|| format!("conv {}", settings.conv)),
         (settings.model == ModelKind::Mlp)
             .then(|| format!("{members}{} {}", settings.hidden, settings.activation)),
-        Some(format!("{} · batch {}", settings.optimizer, settings.batch)),
         (l2 > 0.0).then(|| format!("L2 {}", exact(l2))),
+        Some(format!("{} · batch {}", settings.optimizer, settings.batch)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

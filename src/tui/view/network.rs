@@ -43,9 +43,13 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         experiment.network_layout(&app.screen);
     let size = caption(Line::styled(counted(evaluation.network.parameter_count(), "weight"), theme.muted()))
         .right_aligned();
+    let title = match evaluation.ensemble {
+        1 => "Layers".into(),
+        count => format!("Layers of {count} networks, side by side"),
+    };
     Paragraph::new(layers(evaluation, theme))
         .centered()
-        .block(panel(theme, "Layers").title(size))
+        .block(panel(theme, title).title(size))
         .render(summary.intersection(area), buffer);
 
     let pages = experiment.network_pages(&app.screen);

@@ -65,10 +65,16 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     let height = (all.len() as u16 + 3 + footnote_height).min(most);
     let [table, charts] = area.layout(&Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]));
 
-    let among = if all.len() > live.snapshot.runs.len() { "of this screen" } else { "finished" };
-    let mut block = panel(theme, "Runs")
-        .padding(Padding::horizontal(1))
-        .title(caption(Line::styled(format!("▶ current  ★ best {among}"), theme.muted())).right_aligned());
+    let has_best = all.iter().any(|row| row.label.contains('★'));
+    let best = if all.len() > live.snapshot.runs.len() {
+        "  ★ best of this screen"
+    } else {
+        "  ★ best on validation"
+    };
+    let mut block = panel(theme, "Runs").padding(Padding::horizontal(1)).title(
+        caption(Line::styled(format!("▶ current{}", if has_best { best } else { "" }), theme.muted()))
+            .right_aligned(),
+    );
     let [list, below] = block
         .inner(table)
         .layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(footnote_height)]));
@@ -155,7 +161,10 @@ fn curves<'a>(
 /// This screen's runs, then the saved ones.
 fn all_rows<'a>(app: &App, experiment: &'a Experiment, live: &'a Live) -> Vec<Row<'a>> {
     let (theme, snapshot) = (app.screen.theme, &live.snapshot);
-    let finished = snapshot.runs.iter().filter(|run| run.state.is_finished() && snapshot.runs.len() > 1);
+    // By its training score, the run that overfits most would be the best.
+    let finished =
+        snapshot.runs.iter().filter(|run| run.state.is_finished() && run.scores.validation.is_some());
+    let finished = finished.filter(|_| snapshot.runs.len() > 1);
     let best = finished.rev().max_by_key(|run| run.rank_key).map(|run| run.number);
     let own = snapshot.runs.iter().enumerate().map(|(place, run)| {
         let (state, is_current) = (&run.state, place == snapshot.current);

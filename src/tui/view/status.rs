@@ -44,9 +44,12 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
         )),
         (View::Runs, Some((snapshot, _))) => {
             let is_validated = snapshot.runs.iter().any(|run| run.scores.validation.is_some());
-            let basis =
-                if is_validated { "validation set" } else { "training set until you sweep (press S)" };
-            Some((format!("Runs are ranked on the {basis}, never on the test set."), theme.muted()))
+            let text = if is_validated {
+                "Runs are ranked on the validation set, never on the test set."
+            } else {
+                "Ranking runs takes a validation set. Press S for a sweep with one."
+            };
+            Some((text.into(), theme.muted()))
         }
         _ => {
             let live = experiment.live.as_ref()?;

@@ -85,15 +85,15 @@ fn heat_legend(state: &HeatState, class: &str, theme: Theme, width: usize) -> Li
     let (class, mut scale) = (clip(class, 20), Vec::new());
     let words = match state {
         HeatState::Coming => "working out the heat map…".into(),
-        HeatState::Blank => format!("no single part spoke for {class}"),
+        HeatState::Blank => format!("no single part supports {class}"),
         HeatState::Failed(why) => format!("no heat map: {why}"),
         HeatState::Ready(_) if theme.has_blocks() => {
             scale.extend(
                 (1..=8_u8).map(|step| Span::styled("█", Color::from(heat_colour(f32::from(step) / 8.0)))),
             );
-            format!(" the brightest parts spoke most for {class}")
+            format!(" the brightest parts most support {class}")
         }
-        HeatState::Ready(_) => format!("the brightest parts spoke most for {class}"),
+        HeatState::Ready(_) => format!("the brightest parts most support {class}"),
     };
     let words = clip(&words, width.saturating_sub(scale.len() + 4));
     scale.into_iter().chain([Span::raw(words)]).collect()

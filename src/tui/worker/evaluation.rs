@@ -6,7 +6,7 @@ use perceptui::dataset::Dataset;
 use perceptui::model::{LossStats, Network};
 use perceptui::session::Scores;
 use perceptui::store::ModelFile;
-use perceptui::train::{Assessment, ModelKind, Outcome, Ranking, Trainer, score};
+use perceptui::train::{Assessment, ModelKind, Outcome, Ranking, Settings, Trainer, score};
 
 /// The training samples that the scatter shows, and that stand for a larger set while it trains.
 const MOST_SHOWN: usize = 2000;
@@ -15,6 +15,8 @@ const MOST_SHOWN: usize = 2000;
 pub struct Evaluation {
     pub data: Arc<Dataset>,
     pub model: ModelKind,
+    /// How many networks stand side by side in `network`.
+    pub ensemble: usize,
     pub network: Network,
     /// All of a small training part, or some of a large one.
     pub shown: Vec<u32>,
@@ -39,7 +41,7 @@ fn some_of(samples: &[u32], most: usize) -> Vec<u32> {
 }
 
 impl Evaluation {
-    fn new(data: &Arc<Dataset>, model: ModelKind, network: Network, test: Assessment) -> Self {
+    fn new(data: &Arc<Dataset>, settings: &Settings, network: Network, test: Assessment) -> Self {
         let shown = some_of(&data.train, MOST_SHOWN);
         let of_shown = Assessment::of(&network, data, &shown);
         let ranking = data.positive().filter(|_| network.takes_threshold());
@@ -58,7 +60,8 @@ impl Evaluation {
             is_at_rest: false,
             held_out: None,
             uncorrected_score: Assessment::uncorrected_score(&network, data),
-            model,
+            model: settings.model,
+            ensemble: settings.ensemble,
             network,
             shown,
             of_shown,
@@ -72,7 +75,7 @@ impl Evaluation {
         let positive = model.positive.or_else(|| data.positive()).filter(|_| model.network.takes_threshold());
         let ranking = positive
             .map(|positive| (Ranking::of(positive, &test.predictions, &data.test, &data.targets), "test"));
-        Self { ranking, is_at_rest: true, ..Self::new(data, model.settings.model, model.network, test) }
+        Self { ranking, is_at_rest: true, ..Self::new(data, &model.settings, model.network, test) }
     }
 
     /// The test set's, or without one that of the shown samples, with the name of its set.
@@ -101,7 +104,7 @@ impl Evaluation {
         let (training, state) = (trainer.training(), trainer.state());
         let (data, network) = (&training.data, trainer.network());
         let test = Assessment::of(&network, data, &data.test);
-        let mut evaluation = Self::new(data, state.settings.model, network, test);
+        let mut evaluation = Self::new(data, &state.settings, network, test);
         evaluation.rank(trainer);
         if !training.validation.is_empty() {
             let Self { network, data, scores, .. } = &mut evaluation;
@@ -123,7 +126,7 @@ impl Evaluation {
             is_exact: true,
             is_at_rest: true,
             held_out: outcome.validation.map(|(stats, _)| stats).or_else(test),
-            ..Self::new(&training.data, state.settings.model, outcome.network.clone(), outcome.test.clone())
+            ..Self::new(&training.data, &state.settings, outcome.network.clone(), outcome.test.clone())
         };
         evaluation.rank(trainer);
         evaluation
