@@ -117,21 +117,22 @@ impl Bits {
 }
 
 impl Hashed {
-    fn feed(self, hasher: &mut Xxh3, samples: &Samples, range: Range<usize>) {
+    /// A hasher that has taken in these samples.
+    fn of_samples(self, samples: &Samples, range: Range<usize>) -> Xxh3 {
         if self == Self::Inputs && matches!(samples.origin, Origin::Rows(_)) {
-            return range
-                .for_each(|sample| hasher.update(bytemuck::cast_slice(&samples.inputs(sample as u32))));
+            let mut hasher = Xxh3::new();
+            range.for_each(|sample| hasher.update(bytemuck::cast_slice(&samples.inputs(sample as u32))));
+            return hasher;
         }
-        hasher.update(samples.values.raw(range.clone()));
+        let mut hasher = samples.hash_values(range.clone());
         for sample in range.take(samples.words.ends.len()) {
             samples.words(sample as u32).iter().for_each(|(term, _)| hasher.update(&term.to_le_bytes()));
         }
+        hasher
     }
 
     fn fingerprint(self, samples: &Samples, range: Range<usize>) -> String {
-        let mut hasher = Xxh3::new();
-        self.feed(&mut hasher, samples, range);
-        format!("{:016x}", hasher.digest())
+        format!("{:016x}", self.of_samples(samples, range).digest())
     }
 
     pub fn row(self, samples: &Samples, targets: &Targets, sample: u32) -> u64 {
@@ -152,12 +153,12 @@ impl Hashed {
 
     /// Changes if any sample, label or part of the split does. A given validation set is left out.
     pub fn of_dataset(self, data: &Dataset) -> String {
-        let (mut hasher, count) =
-            (Xxh3::new(), data.validation.first().map_or(data.samples.count(), |&first| first as usize));
+        let count = data.validation.first().map_or(data.samples.count(), |&first| first as usize);
+        let mut hasher = Xxh3::new();
         match &data.samples.origin {
             // Decoders and instruction sets may differ by a level, so the files stand for the pixels.
             Origin::Files { keys, .. } => hasher.update(bytemuck::cast_slice(&keys[..count])),
-            _ => self.feed(&mut hasher, &data.samples, 0..count),
+            _ => hasher = self.of_samples(&data.samples, 0..count),
         }
         match &data.targets {
             Targets::Classes(labels) => {
@@ -182,15 +183,14 @@ impl Positions {
         /// More hashes would swell the model's file.
         const MOST_ROWS: u64 = 100_000;
         let (samples, hashed) = (&data.samples, Hashed::Values);
-        let count =
-            if let Origin::Rows(tables) = &samples.origin { tables[0].rows() } else { samples.count() };
+        let count = samples.main_count();
         // Where rows repeat by chance, an equal row is no sign of having been trained on.
         let known = if data.grouping.are_distinctive { train } else { &[] };
         let highest_row =
             (known.len() as u64 > MOST_ROWS).then(|| ((MOST_ROWS << 32) / known.len() as u64) as u32);
         let hashes = known.par_iter().map(|&row| hashed.row(samples, data.original_targets(), row) as u32);
         let mut rows: Vec<u32> = hashes.filter(|&hash| hash <= highest_row.unwrap_or(u32::MAX)).collect();
-        rows.par_sort_unstable();
+        rows.sort_unstable();
         rows.dedup();
         Self {
             fingerprint: hashed.fingerprint(samples, 0..count),

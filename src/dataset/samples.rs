@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use image::RgbImage;
 use ndarray::{Array2, ArrayViewMut2};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::gather::{self, Expansion, row};
 use super::near_duplicates::Signature;
@@ -74,6 +75,15 @@ pub enum Origin {
     Packed { second: usize },
 }
 
+#[derive(Clone, Default)]
+struct Hasher(Xxh3);
+
+impl std::fmt::Debug for Hasher {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.digest().fmt(formatter)
+    }
+}
+
 #[derive(Debug)]
 pub struct Samples {
     pub values: Values,
@@ -82,11 +92,32 @@ pub struct Samples {
     pub origin: Origin,
     /// What corrections know each sample by, once that is needed.
     pub(super) keys: OnceLock<Vec<u64>>,
+    /// It has taken in the values of the main part, with which the fingerprints of every save begin.
+    main_hasher: OnceLock<Hasher>,
 }
 
 impl Samples {
     pub fn new(values: Values, transform: Transform, origin: Origin) -> Self {
-        Self { values, transform, words: SparseRows::default(), origin, keys: OnceLock::new() }
+        let (keys, main_hasher) = (OnceLock::new(), OnceLock::new());
+        Self { values, transform, words: SparseRows::default(), origin, keys, main_hasher }
+    }
+
+    /// The rows of the first table, or else all the samples.
+    pub(super) fn main_count(&self) -> usize {
+        if let Origin::Rows(tables) = &self.origin { tables[0].rows() } else { self.count() }
+    }
+
+    /// A hasher that has taken in the values of these samples.
+    pub(super) fn hash_values(&self, samples: Range<usize>) -> Xxh3 {
+        let fed = |mut hasher: Hasher, samples| {
+            hasher.0.update(self.values.raw(samples));
+            hasher
+        };
+        let main = self.main_count();
+        if samples.start > 0 || samples.end < main {
+            return fed(Hasher::default(), samples).0;
+        }
+        fed(self.main_hasher.get_or_init(|| fed(Hasher::default(), 0..main)).clone(), main..samples.end).0
     }
 
     pub fn count(&self) -> usize {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
 use super::Targets;
 use crate::random::{Purpose, generator};
@@ -66,7 +68,8 @@ impl Grouping {
             chosen.into_iter().for_each(hold);
         } else {
             order.shuffle(&mut random);
-            order.chunks(1).filter(|sample| quota.take(sample)).for_each(&mut hold);
+            let wanted = quota.wanted.iter().sum::<i64>() as usize;
+            order.chunks(1).filter(|sample| quota.take(sample)).take(wanted).for_each(&mut hold);
         }
         samples.iter().partition(|&&sample| !is_held[sample as usize])
     }
@@ -141,6 +144,24 @@ impl<'a> Quota<'a> {
     fn spares_every_class(&self, group: &[u32]) -> bool {
         strata(self.targets, group).iter().zip(&self.left).all(|(&taken, &left)| taken == 0 || taken < left)
     }
+}
+
+/// Divides `given` into the samples that share a key with one of `train`, and the others.
+pub fn part_copies<K: Eq + std::hash::Hash + Send + Sync>(
+    given: &[u32],
+    train: &[u32],
+    key: impl Fn(u32) -> K + Sync,
+) -> (Vec<u32>, Vec<u32>) {
+    // A test set is the smaller as a rule, so its keys are the ones to keep.
+    let keys: Vec<K> = given.par_iter().map(|&sample| key(sample)).collect();
+    let known: HashSet<&K> = keys.iter().collect();
+    let shared: HashSet<&K> =
+        train.par_iter().filter_map(|&sample| known.get(&key(sample)).copied()).collect();
+    let part = |are_copies: bool| {
+        let pairs = given.iter().zip(&keys).filter(|(_, key)| shared.contains(key) == are_copies);
+        pairs.map(|(&sample, _)| sample).collect()
+    };
+    (part(true), part(false))
 }
 
 /// At most `most` of `samples` from each class, in their order.

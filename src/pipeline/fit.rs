@@ -139,12 +139,12 @@ impl Split {
 
     /// Takes the labelled samples of `range` as the test set, but for copies of training samples, which
     /// it returns. `key` is what a sample and its copy share, if copies can be told.
-    fn take_given_test<K: Eq + std::hash::Hash>(
+    fn take_given_test<K: Eq + std::hash::Hash + Send + Sync>(
         &mut self,
         range: Range<usize>,
         targets: &Targets,
         schema: &Schema,
-        key: Option<&impl Fn(u32) -> K>,
+        key: Option<&(impl Fn(u32) -> K + Sync)>,
     ) -> Result<Vec<u32>> {
         let (given, classes) = (targets.labelled(range.clone()), schema.classes());
         self.unlabelled += range.len() - given.len();
@@ -156,10 +156,10 @@ impl Split {
                 if classes.is_empty() { "numbers".into() } else { some_of(classes, 5) }
             );
         }
-        let trained: foldhash::HashSet<K> =
-            key.iter().flat_map(|key| self.train.iter().map(|&sample| key(sample))).collect();
-        let (duplicates, test) =
-            given.into_iter().partition(|&sample| key.is_some_and(|key| trained.contains(&key(sample))));
+        let (duplicates, test) = match key {
+            Some(key) => split::part_copies(&given, &self.train, key),
+            None => (Vec::new(), given),
+        };
         self.test = test;
         Ok(duplicates)
     }

@@ -42,7 +42,18 @@ impl OddWave {
 }
 
 fn dot(one: &[u8; LENGTH], other: &[u8; LENGTH]) -> f64 {
-    one.iter().zip(other).map(|(&one, &other)| u32::from(one) * u32::from(other)).sum::<u32>().into()
+    let products = one.iter().zip(other).map(|(&one, &other)| u32::from(one) * u32::from(other));
+    kernel::vectorised(
+        #[inline(always)]
+        || products.sum::<u32>().into(),
+    )
+}
+
+/// `grey as u8` for a grey that is in range, in operations that vectorise.
+fn truncated(grey: f32) -> u8 {
+    // Adding 2²³ rounds to a whole number and leaves that number in the low bits.
+    const ROUNDER: f32 = 8_388_608.0;
+    ((grey + ROUNDER).to_bits() - u32::from(grey + ROUNDER - ROUNDER > grey)) as u8
 }
 
 impl Pattern {
@@ -111,14 +122,18 @@ impl Pattern {
                 (before, (source - before as f32).min(1.0))
             })
         });
-        Self::new(std::array::from_fn(|pixel| {
-            let ((x, across), (y, down)) = (columns[pixel % SIDE], rows[pixel / SIDE]);
-            let line = |y: usize| {
-                f32::from(self.greys[y * SIDE + x]) * (1.0 - across)
-                    + f32::from(self.greys[y * SIDE + x + 1]) * across
-            };
-            (line(y) * (1.0 - down) + line(y + 1) * down) as u8
-        }))
+        let (mut lines, mut greys) = ([[0.0; SIDE]; SIDE], [[0; SIDE]; SIDE]);
+        for (line, whole) in lines.iter_mut().zip(self.greys.as_chunks::<SIDE>().0) {
+            for (grey, &(x, across)) in line.iter_mut().zip(&columns) {
+                *grey = f32::from(whole[x]) * (1.0 - across) + f32::from(whole[x + 1]) * across;
+            }
+        }
+        for (greys, &(y, down)) in greys.iter_mut().zip(&rows) {
+            for ((grey, above), below) in greys.iter_mut().zip(lines[y]).zip(lines[y + 1]) {
+                *grey = truncated(above * (1.0 - down) + below * down);
+            }
+        }
+        Self::new(bytemuck::cast(greys))
     }
 
     /// Mirrored and transposed so that its products with the wave across and down are both positive, and

@@ -168,9 +168,15 @@ fn join_copies(table: &Table, columns: &[usize], sets: &mut UnionFind) {
     let hashes: Vec<u64> = (0..table.rows()).into_par_iter().map_init(Vec::new, hash).collect();
     let mut sorted = hashes.clone();
     sorted.par_sort_unstable();
-    sorted.dedup();
-    if (FEWEST..hashes.len()).contains(&sorted.len()) {
-        sets.join_by(hashes.into_iter());
+    // Copies are rare, so only their hashes are looked up, in a map that stays in the cache.
+    let repeats = sorted.windows(2).filter(|pair| pair[0] == pair[1]);
+    if hashes.len() - repeats.clone().count() >= FEWEST {
+        let mut firsts: HashMap<u64, Option<u32>> = repeats.map(|pair| (pair[0], None)).collect();
+        for (hash, row) in hashes.iter().zip(0..) {
+            if let Some(first) = firsts.get_mut(hash) {
+                sets.join(*first.get_or_insert(row), row);
+            }
+        }
     }
 }
 
