@@ -5,7 +5,7 @@
 
 use rand::seq::SliceRandom;
 
-use super::mixer::{Mixer, TYPICAL};
+use super::mixer::{Mix, Mixer, TYPICAL};
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::model::{Label, Loss, Network, Prediction, probabilities};
@@ -43,7 +43,7 @@ impl Contributions {
             (Mixer::new(network, data)?, network.predictions(&*data.samples, &[sample])[0]);
         let read = |_, scores: &[f32]| figure(network.loss, scores, prediction.label);
         let of_samples =
-            |samples: &[u32]| mixer.map_scores(samples.len(), |row, _| samples[row], read, progress);
+            |samples: &[u32]| mixer.map_scores(samples.len(), |row| Mix::of(samples[row]), read, progress);
         let (others, reference) = match data.samples.count() {
             ..FEWEST_ROWS => (vec![TYPICAL], Reference::TypicalRow),
             count => {
@@ -59,24 +59,29 @@ impl Contributions {
 
         let (columns, mut random) = (mixer.table.columns.len(), generator(0, Purpose::Explain, 1));
         let pairs = (2_500_000_000 / ((columns + 1) * mixer.work())).clamp(2, 1000);
-        // Each walk is its start, and the step at which it takes each column. An order and its reverse
+        // Each walk is its start, and the order in which it takes the columns. An order and its reverse
         // share a start, which cancels much of the noise.
         let mut walks: Vec<(u32, Vec<usize>)> = Vec::new();
         for pair in 0..pairs {
-            let (start, mut steps) =
-                (others[(2 * pair + 1) * others.len() / (2 * pairs)].1, (0..columns).collect::<Vec<_>>());
+            let start = others[(2 * pair + 1) * others.len() / (2 * pairs)].1;
+            let (mut steps, mut order) = ((0..columns).collect::<Vec<_>>(), vec![0; columns]);
             steps.shuffle(&mut random);
-            walks.extend([(start, steps.iter().map(|step| columns - 1 - step).collect()), (start, steps)]);
+            steps.into_iter().enumerate().for_each(|(column, step)| order[step] = column);
+            walks.extend([(start, order.iter().rev().copied().collect()), (start, order)]);
         }
-        let pick = |row: usize, column: usize| {
-            let (start, steps) = &walks[row / (columns + 1)];
-            if steps[column] < row % (columns + 1) { sample } else { *start }
+        let pick = |row: usize| {
+            let (start, order) = &walks[row / (columns + 1)];
+            // Copying a whole row is quick, so a mix starts from the nearer end of its walk.
+            match order.split_at(row % (columns + 1)) {
+                (taken, left) if taken.len() < left.len() => Mix { base: *start, donor: sample, taken },
+                (_, left) => Mix { base: sample, donor: *start, taken: left },
+            }
         };
         let figures = mixer.map_scores(walks.len() * (columns + 1), pick, read, progress)?;
         let mut shares = vec![0.0; columns];
-        for ((_, steps), figures) in walks.iter().zip(figures.chunks(columns + 1)) {
-            for (share, &step) in shares.iter_mut().zip(steps) {
-                *share += (figures[step + 1] - figures[step]) / walks.len() as f64;
+        for ((_, order), figures) in walks.iter().zip(figures.chunks(columns + 1)) {
+            for (&column, step) in order.iter().zip(figures.windows(2)) {
+                shares[column] += (step[1] - step[0]) / walks.len() as f64;
             }
         }
 

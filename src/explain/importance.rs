@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::mixer::Mixer;
+use super::mixer::{Mix, Mixer};
 use crate::dataset::Dataset;
 use crate::error::{Result, refuse};
 use crate::model::{Label, Loss, Network};
@@ -73,7 +73,7 @@ impl Importance {
         let measure = |shuffled: Option<usize>| {
             let count = if shuffled.is_some() { repeated.len() } else { rows.len() };
             let pick =
-                |row: usize, column| if Some(column) == shuffled { donors[row] } else { repeated[row].0 };
+                |row: usize| Mix { base: repeated[row].0, donor: donors[row], taken: shuffled.as_slice() };
             let read = |row: usize, scores: &[f32]| {
                 (network.predict(scores).label, network.loss.validation_loss(scores, repeated[row].1))
             };
