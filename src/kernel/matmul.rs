@@ -67,10 +67,15 @@ impl WithSimd for Matmul<'_, '_, '_, '_> {
             },
             out,
         };
-        // A strip of this many rows stays in the first cache. If it is used only once, it is better
-        // to read along the rows, which the processor can foresee.
-        let most_steps = if height == 1 && width > 256 { 16 } else { MOST_STEPS };
         let could_skip = height >= 2 * TILE && width >= 32 && depth >= 32 && (down == 1 || across == 1);
+        let most_steps = match width {
+            // Rows that are used only once are best read along, which the processor can foresee.
+            257.. if height == 1 => 16,
+            // A tile that skips does less arithmetic for each row that it reads, so its rows must stay
+            // in the first cache.
+            128.. if could_skip => 64,
+            _ => MOST_STEPS,
+        };
         let mut list = [0; MOST_STEPS + 8];
         for factors in factors.axis_chunks_iter(Axis(1), most_steps) {
             let (depth, middle) = (factors.ncols(), height / 2);

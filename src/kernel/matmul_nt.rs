@@ -6,19 +6,31 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use pulp::{Simd, WithSimd};
 
 use super::tile::vector;
-use super::{Start, row_stride};
+use super::{Start, byte_pairs, row_stride};
 
-/// How much of each row is multiplied at a time, so that a tile's rows stay in the first cache.
+/// How much of each row is multiplied at a time, so that a tile's rows stay in the first cache. The
+/// products of this many pairs of bytes also fit in 32 bits.
 const SPAN: usize = 1024;
 /// How many rows of `right` are passed over before moving on, so that they stay in the second.
 const BAND: usize = 48;
 
 /// Fills the first `right.nrows()` columns of `out`.
 pub fn matmul_nt(left: ArrayView2<f32>, right: ArrayView2<f32>, start: Start, out: ArrayViewMut2<f32>) {
-    pulp::Arch::new().dispatch(MatmulNt { left, right, start, out });
+    pulp::Arch::new().dispatch(MatmulNt::<false> { left, right, start, out });
 }
 
-pub(super) struct MatmulNt<'a, 'b, 'c, 'd> {
+/// [`matmul_nt`] for rows that [`super::byte_pairs::pack`] has filled, which takes half the time.
+pub fn matmul_nt_of_bytes(
+    left: ArrayView2<f32>,
+    right: ArrayView2<f32>,
+    start: Start,
+    out: ArrayViewMut2<f32>,
+) {
+    pulp::Arch::new().dispatch(MatmulNt::<true> { left, right, start, out });
+}
+
+/// With `BYTES`, each float's place holds a pair of bytes.
+pub(super) struct MatmulNt<'a, 'b, 'c, 'd, const BYTES: bool> {
     pub left: ArrayView2<'a, f32>,
     pub right: ArrayView2<'b, f32>,
     pub start: Start<'c>,
@@ -35,7 +47,7 @@ struct Corner {
     length: usize,
 }
 
-impl WithSimd for MatmulNt<'_, '_, '_, '_> {
+impl<const BYTES: bool> WithSimd for MatmulNt<'_, '_, '_, '_, BYTES> {
     type Output = ();
 
     #[inline(always)]
@@ -61,6 +73,7 @@ impl WithSimd for MatmulNt<'_, '_, '_, '_> {
                 while i < height {
                     let tall = match height - i {
                         8.. if width == 1 => 8,
+                        6 | 7 | 10.. if S::REGISTER_COUNT >= 32 && width >= 8 => 6,
                         4.. => 4,
                         _ => 1,
                     };
@@ -77,14 +90,17 @@ impl WithSimd for MatmulNt<'_, '_, '_, '_> {
                                 start: start.map(|(start, stride)| (start.add(i * stride + j), stride)),
                             };
                             match (tall, band_end - j) {
-                                (8, _) => tile::<S, 8, 1>(simd, at),
-                                (4, 2 | 4) => tile::<S, 4, 2>(simd, at),
-                                (4, 3..) => tile::<S, 4, 3>(simd, at),
-                                (4, _) => tile::<S, 4, 1>(simd, at),
-                                (_, 10..) => tile::<S, 1, 10>(simd, at),
-                                (_, 4..) => tile::<S, 1, 4>(simd, at),
-                                (_, 3) => tile::<S, 1, 3>(simd, at),
-                                _ => tile::<S, 1, 1>(simd, at),
+                                (8, _) => tile::<S, 8, 1, BYTES>(simd, at),
+                                (6, 4..) => tile::<S, 6, 4, BYTES>(simd, at),
+                                (6, 2..) => tile::<S, 6, 2, BYTES>(simd, at),
+                                (6, _) => tile::<S, 6, 1, BYTES>(simd, at),
+                                (4, 2 | 4) => tile::<S, 4, 2, BYTES>(simd, at),
+                                (4, 3..) => tile::<S, 4, 3, BYTES>(simd, at),
+                                (4, _) => tile::<S, 4, 1, BYTES>(simd, at),
+                                (_, 10..) => tile::<S, 1, 10, BYTES>(simd, at),
+                                (_, 4..) => tile::<S, 1, 4, BYTES>(simd, at),
+                                (_, 3) => tile::<S, 1, 3, BYTES>(simd, at),
+                                _ => tile::<S, 1, 1, BYTES>(simd, at),
                             }
                         };
                     }
@@ -101,7 +117,10 @@ impl WithSimd for MatmulNt<'_, '_, '_, '_> {
 /// Those rows must exist, with `at.length` floats each from the corner, and so must their results.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
-unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corner) -> usize {
+unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize, const BYTES: bool>(
+    simd: S,
+    at: Corner,
+) -> usize {
     let mut sums = [[simd.splat_f32s(0.0); WIDE]; TALL];
     // SAFETY: the caller's promise; the length is a multiple of every vector's width.
     unsafe {
@@ -113,14 +132,19 @@ unsafe fn tile<S: Simd, const TALL: usize, const WIDE: usize>(simd: S, at: Corne
             for i in 0..TALL {
                 let left = vector::<S>(at.left.0.add(i * at.left.1), step);
                 for j in 0..WIDE {
-                    sums[i][j] = simd.mul_add_e_f32s(left, rights[j], sums[i][j]);
+                    sums[i][j] = if BYTES {
+                        byte_pairs::mul_add(simd, left, rights[j], sums[i][j])
+                    } else {
+                        simd.mul_add_e_f32s(left, rights[j], sums[i][j])
+                    };
                 }
             }
         }
         for i in 0..TALL {
             for j in 0..WIDE {
                 let start = at.start.map_or(0.0, |(start, stride)| *start.add(i * stride + j));
-                *at.out.0.add(i * at.out.1 + j) = simd.reduce_sum_f32s(sums[i][j]) + start;
+                let lanes = if BYTES { byte_pairs::as_floats::<S>(sums[i][j]) } else { sums[i][j] };
+                *at.out.0.add(i * at.out.1 + j) = simd.reduce_sum_f32s(lanes) + start;
             }
         }
     }

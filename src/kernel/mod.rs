@@ -8,6 +8,7 @@
 #![expect(clippy::inline_always, reason = "inlining is what selects the instruction set")]
 #![expect(clippy::needless_pass_by_value, reason = "an array view is itself a reference")]
 
+pub mod byte_pairs;
 pub mod cnn;
 pub mod conv;
 pub mod dense;
@@ -23,7 +24,7 @@ pub mod transformer;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 
 pub use matmul::matmul;
-pub use matmul_nt::matmul_nt;
+pub use matmul_nt::{matmul_nt, matmul_nt_of_bytes};
 
 /// The floats in the widest vector, and in a cache line.
 pub const PAD: usize = 16;

@@ -45,7 +45,7 @@ fn matmul_nt_matches_the_plain_product() {
         for (height, width, length) in awkward_shapes() {
             let (left, right) = (random(height, length), random(width, length));
             let mut out = Array2::from_elem((height, width + 1), 7.0);
-            set.dispatch(MatmulNt {
+            set.dispatch(MatmulNt::<false> {
                 left: left.view(),
                 right: right.view(),
                 start: Start::Zero,
@@ -53,6 +53,37 @@ fn matmul_nt_matches_the_plain_product() {
             });
             assert_close(out.slice(s![.., ..width]), &left.dot(&right.t()), set);
             assert_eq!(out.column(width).to_vec(), vec![7.0; height]);
+        }
+    }
+}
+
+#[test]
+fn products_of_bytes_match_those_of_whole_numbers() {
+    let bytes = |rows, length| random(rows, length).slice(s![.., ..length]).mapv(|each| (400.0 * each) as u8);
+    let packed = |bytes: &Array2<u8>| {
+        let mut pairs = random(bytes.nrows(), bytes.ncols().div_ceil(2));
+        for (bytes, out) in bytes.outer_iter().zip(rows_mut(pairs.view_mut())) {
+            byte_pairs::pack(&bytes.to_vec(), out);
+        }
+        pairs
+    };
+    for set in instruction_sets() {
+        for (height, width, length) in awkward_shapes() {
+            let (left, right) = (bytes(height, length), bytes(width, length));
+            let (pairs, mut out) = ([&left, &right].map(packed), Array2::zeros((height, width)));
+            let [left_pairs, right_pairs] = pairs.each_ref().map(Array2::view);
+            let start = Start::Zero;
+            set.dispatch(MatmulNt::<true> {
+                left: left_pairs,
+                right: right_pairs,
+                start,
+                out: out.view_mut(),
+            });
+            let plain = left.mapv(u32::from).dot(&right.mapv(u32::from).t()).mapv(|sum| sum as f32);
+            assert!(
+                out.iter().zip(&plain).all(|(fast, plain)| (fast - plain).abs() <= 1e-6 * plain),
+                "{set:?}"
+            );
         }
     }
 }

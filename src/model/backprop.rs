@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::network::columns;
 use super::{
     Dropout, Form, Inputs, Layer, LossStats, Network, Scratch, TargetView, inputs, loss_and_gradient,
+    one_unit,
 };
 use crate::kernel::{self, PAD, Start, aligned_zeros};
 
@@ -145,6 +146,11 @@ impl Backprop {
 
 impl Shard {
     fn work(&mut self, plan: &Plan, batch: Batch, scale: f32) {
+        let Batch { network, inputs, rows, targets, .. } = batch;
+        if let Some(inputs) = one_unit::suits(network, rows.len()).then(|| inputs.by_input(rows)).flatten() {
+            self.stats = one_unit::gradient(network, inputs, (rows, targets), scale, &mut self.gradient[0]);
+            return;
+        }
         self.stats = LossStats::default();
         for (index, rows) in batch.rows.chunks(self.block.nrows()).enumerate() {
             let (batch, mut block) = (Batch { rows, ..batch }, top(&mut self.block, rows.len()));

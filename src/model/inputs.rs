@@ -21,6 +21,12 @@ pub trait Inputs: Sync {
     fn in_place(&self, _rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
         None
     }
+
+    /// The rows transposed, with a padded row for each input, if they are kept that way. The padding may
+    /// hold further samples.
+    fn by_input(&self, _rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
+        None
+    }
 }
 
 /// What the first layer's weights are weights of.

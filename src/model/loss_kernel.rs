@@ -7,7 +7,7 @@ use super::{Loss, LossStats, TargetView};
 use crate::kernel::{self, PAD, math};
 
 /// Sums the costs of the padded `scores` of `rows`. Unless the loss is the perceptron's, the scores
-/// are replaced by `scale × ∂cost/∂z`.
+/// are replaced by `scale × ∂cost/∂z`. The scores of one unit need no padding.
 pub fn loss_and_gradient(
     (loss, units): (Loss, usize),
     mut scores: ArrayViewMut2<f32>,
@@ -33,10 +33,14 @@ pub fn loss_and_gradient(
         || {
             for (mut scores, rows) in scores.axis_chunks_iter_mut(Axis(0), GROUP).zip(rows.chunks(GROUP)) {
                 let mut group = Group::EMPTY;
-                for (index, &row) in rows.iter().enumerate() {
-                    group.labels[index] = labels[row as usize];
-                    group.weights[index] =
-                        class_weights.get(group.labels[index] as usize).copied().unwrap_or(1.0);
+                for (label, &row) in group.labels.iter_mut().zip(rows) {
+                    *label = labels[row as usize];
+                }
+                group.weights = std::array::from_fn(|index| f32::from(u8::from(index < rows.len())));
+                if !class_weights.is_empty() {
+                    for (weight, &label) in group.weights[..rows.len()].iter_mut().zip(&group.labels) {
+                        *weight = class_weights[label as usize];
+                    }
                 }
                 match (loss, units) {
                     (Loss::Perceptron, _) => group.perceptron(scores.view_mut(), units),
@@ -77,10 +81,11 @@ impl Group {
     }
 
     #[inline(always)]
-    fn sigmoid(&mut self, scores: ArrayViewMut2<f32>, scale: f32) {
-        let mut values = [0.0; GROUP];
-        for (value, row) in values.iter_mut().zip(kernel::rows(scores.view())) {
-            *value = row[0];
+    fn sigmoid(&mut self, mut scores: ArrayViewMut2<f32>, scale: f32) {
+        let (mut values, mut scores) = ([0.0; GROUP], scores.column_mut(0));
+        match scores.as_slice() {
+            Some(scores) => values[..scores.len()].copy_from_slice(scores),
+            None => (0..scores.len()).for_each(|index| values[index] = scores[index]),
         }
         // `against` is the score of the wrong class, which makes both labels one case. Short loops
         // let the processor overlap their long chains of arithmetic.
@@ -101,8 +106,9 @@ impl Group {
                 wrong * self.weights[index] * if self.labels[index] == 1 { -scale } else { scale };
         }
         self.mistakes = mistakes as usize;
-        for (row, value) in kernel::rows_mut(scores).zip(values) {
-            row[0] = value;
+        match scores.as_slice_mut() {
+            Some(scores) => scores.copy_from_slice(&values[..scores.len()]),
+            None => (0..scores.len()).for_each(|index| scores[index] = values[index]),
         }
     }
 

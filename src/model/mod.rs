@@ -15,6 +15,7 @@ mod loss;
 mod loss_kernel;
 mod merge;
 mod network;
+mod one_unit;
 pub mod perceptron;
 #[cfg(test)]
 mod tests;

@@ -66,7 +66,7 @@ impl Perceptron {
                         }
                         let class = Loss::Perceptron.class(&self.scores);
                         let label = labels[row as usize] as usize;
-                        let weight = class_weights[label];
+                        let weight = class_weights.get(label).copied().unwrap_or(1.0);
                         let cost = f64::from(weight * perceptron_cost(&self.scores, class, label));
                         *stats += LossStats { cost, mistakes: usize::from(class != label), samples: 1 };
                         if class != label {

@@ -12,8 +12,8 @@ use std::sync::{Arc, OnceLock};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
+use super::gram::gram;
 use super::{Optimizer, Settings, TrainingData};
-use crate::dataset::Samples;
 use crate::kernel::{self, Start, aligned_zeros};
 use crate::model::{Form, Init, Inputs, Layer, Network, Order};
 use crate::schema::Scale;
@@ -53,36 +53,6 @@ fn cached(cell: &OnceLock<Array2<f32>>, make: impl FnOnce() -> Array2<f32>) -> &
         let products = make();
         cell.get_or_init(|| products)
     })
-}
-
-/// The dot product of each of `left` with each of `right`, which for the same list is symmetric.
-fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
-    const BAND: usize = 24;
-    let is_symmetric = std::ptr::eq(left, right);
-    let mut products = aligned_zeros(left.len(), right.len());
-    let both = if is_symmetric { right.to_vec() } else { [right, left].concat() };
-    let mut memory = aligned_zeros(both.len(), STRIP | kernel::PAD);
-    for first in (0..samples.features()).step_by(STRIP) {
-        let length = STRIP.min(samples.features() - first);
-        let mut strip = memory.slice_mut(s![.., ..kernel::padded(length)]);
-        strip.slice_mut(s![.., length..]).fill(0.0);
-        let parts: Vec<_> = strip.axis_chunks_iter_mut(Axis(0), BAND).zip(both.chunks(BAND)).collect();
-        parts.into_par_iter().for_each(|(out, part)| samples.gather(part, first, out));
-        let lefts = strip.slice(s![both.len() - left.len().., ..]);
-        let bands = products.axis_chunks_iter_mut(Axis(0), BAND).zip(lefts.axis_chunks_iter(Axis(0), BAND));
-        bands.enumerate().collect::<Vec<_>>().into_par_iter().with_max_len(1).for_each(
-            |(band, (out, lefts))| {
-                let columns = if is_symmetric { band * BAND + lefts.nrows() } else { right.len() };
-                kernel::matmul_nt(lefts, strip.slice(s![..columns, ..]), Start::Keep, out);
-            },
-        );
-    }
-    for row in (0..left.len()).filter(|_| is_symmetric) {
-        for column in row + 1..right.len() {
-            products[[row, column]] = products[[column, row]];
-        }
-    }
-    products
 }
 
 /// One run's view of the dual form.

@@ -12,13 +12,26 @@ pub enum Gradient {
     Convolutional(CnnBackprop),
 }
 
-fn key(is_needed: bool, settings: &Settings, purpose: Purpose, iteration: u64) -> u32 {
-    if is_needed { generator(settings.seed, purpose, iteration).next_u32() } else { 0 }
+/// What is random in one iteration.
+#[derive(Clone, Copy)]
+pub struct Noise {
+    pub iteration: u64,
+    pub dropout: Dropout,
+    augmentation: Augmentation,
 }
 
-pub fn dropout(settings: &Settings, iteration: u64) -> Dropout {
-    let key = key(settings.dropout > 0.0, settings, Purpose::Dropout, iteration);
-    Dropout { rate: settings.dropout as f32, key }
+impl Noise {
+    pub fn of(settings: &Settings, iteration: u64) -> Self {
+        let key = |is_needed: bool, purpose| {
+            if is_needed { generator(settings.seed, purpose, iteration).next_u32() } else { 0 }
+        };
+        let (rate, augment) = (settings.dropout as f32, settings.augment);
+        Self {
+            iteration,
+            dropout: Dropout { rate, key: key(rate > 0.0, Purpose::Dropout) },
+            augmentation: Augmentation { augment, key: key(augment.is_on(), Purpose::Augment) },
+        }
+    }
 }
 
 impl Gradient {
@@ -30,13 +43,10 @@ impl Gradient {
     }
 
     /// The batch's tally, and the gradient of its mean cost.
-    pub fn of(&mut self, batch: Batch, settings: &Settings, iteration: u64) -> (LossStats, &[Layer]) {
+    pub fn of(&mut self, batch: Batch, noise: Noise) -> (LossStats, &[Layer]) {
         match self {
             Self::Dense(backprop) => backprop.gradient(batch),
-            Self::Convolutional(backprop) => {
-                let key = key(settings.augment.is_on(), settings, Purpose::Augment, iteration);
-                backprop.gradient(batch, Augmentation { augment: settings.augment, key })
-            }
+            Self::Convolutional(backprop) => backprop.gradient(batch, noise.augmentation),
         }
     }
 }

@@ -100,7 +100,12 @@ fn the_perceptron_makes_the_mistakes_of_the_plain_rule() {
 
 #[test]
 fn each_optimiser_follows_its_formula() {
-    let training = table((90, 6), 2, 50, Scale::Standard);
+    // The gradient of a long table is taken along the samples.
+    [90, 3001].into_iter().for_each(check_optimisers);
+}
+
+fn check_optimisers(rows: usize) {
+    let training = table((rows, 6), 2, 50, Scale::Standard);
     let samples = plain_samples(&training);
     for optimizer in [Optimizer::Sgd, Optimizer::Momentum, Optimizer::Adam] {
         let overrides = Overrides {

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::Settings;
 use crate::dataset::{Bits, Dataset, Targets};
@@ -24,6 +24,8 @@ pub struct TrainingData {
     pub(super) gram: Gram,
     /// A narrow training set as padded rows, made once it is read in order.
     laid_out: OnceLock<Array2<f32>>,
+    /// The same with a row for each feature, for a model of one unit.
+    transposed: OnceLock<Array2<f32>>,
 }
 
 /// The dual form's products for each set, each made when first needed.
@@ -65,8 +67,17 @@ impl TrainingData {
     fn of_parts(data: &Arc<Dataset>, cut: Cut, parts: impl Fn(usize) -> (Vec<u32>, Vec<u32>)) -> Arc<Self> {
         let make = |member, others| {
             let (train, validation) = parts(member);
-            let (targets, gram, laid_out) = (data.targets.select(&train), Gram::default(), OnceLock::new());
-            Arc::new(Self { data: data.clone(), train, validation, others, cut, targets, gram, laid_out })
+            Arc::new(Self {
+                data: data.clone(),
+                targets: data.targets.select(&train),
+                train,
+                validation,
+                others,
+                cut,
+                gram: Gram::default(),
+                laid_out: OnceLock::new(),
+                transposed: OnceLock::new(),
+            })
         };
         make(0, (1..=cut.others).map(|member| make(member, Vec::new())).collect())
     }
@@ -105,6 +116,11 @@ impl TrainingData {
     pub fn samples(&self) -> usize {
         self.train.len()
     }
+
+    /// Gathering a short row costs more than multiplying it, so a copy of this width pays if it is small.
+    fn is_worth_a_copy(&self, width: usize) -> bool {
+        width <= 64 && width * self.samples() <= 4_000_000
+    }
 }
 
 /// Rows are numbered by their place in the training set.
@@ -114,17 +130,32 @@ impl Inputs for TrainingData {
         self.data.samples.gather(&samples, first, out);
     }
 
-    /// Gathering a short row costs more than multiplying it, so a copy pays if it is small.
     fn in_place(&self, rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
         let width = kernel::padded(self.data.samples.features());
-        let is_worth_it = width <= 64 && width * self.samples() <= 4_000_000 && rows.len() >= 16;
-        let range = consecutive(rows).filter(|_| is_worth_it)?;
+        let range = consecutive(rows).filter(|_| self.is_worth_a_copy(width) && rows.len() >= 16)?;
         let all = self.laid_out.get_or_init(|| {
             let mut all = kernel::aligned_zeros(self.samples(), width);
             self.data.samples.gather(&self.train, 0, all.view_mut());
             all
         });
         Some(all.slice_axis(Axis(0), range.into()))
+    }
+
+    fn by_input(&self, rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
+        const BLOCK: usize = 256;
+        let features = self.data.samples.features();
+        let range = consecutive(rows).filter(|_| self.is_worth_a_copy(features))?;
+        let all = self.transposed.get_or_init(|| {
+            let mut all = kernel::aligned_zeros(features, self.samples() + kernel::PAD);
+            let mut block = kernel::aligned_zeros(BLOCK, features);
+            for (mut out, samples) in all.axis_chunks_iter_mut(Axis(1), BLOCK).zip(self.train.chunks(BLOCK)) {
+                self.data.samples.gather(samples, 0, block.view_mut());
+                out.slice_mut(s![.., ..samples.len()])
+                    .assign(&block.slice(s![..samples.len(), ..features]).t());
+            }
+            all
+        });
+        Some(all.slice(s![.., range.start..range.start + kernel::padded(range.len())]))
     }
 
     fn prefetch(&self, rows: &[u32]) {

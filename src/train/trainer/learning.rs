@@ -3,16 +3,13 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use crate::model::backprop::Batch;
-use crate::model::perceptron::PerceptronBatch;
-use crate::model::{Inputs, Layer, LossStats, TargetView};
+use crate::model::{Layer, LossStats};
 use crate::random::{Purpose, generator};
 use crate::train::dual::DualForm;
-use crate::train::gradient;
-use crate::train::optimizer::{self, OptimizerStep};
-use crate::train::{Hyperparameter, ModelKind, Position, Weights};
+use crate::train::rule::{Pass, StepSize};
+use crate::train::{Hyperparameter, ModelKind, Position};
 
-use super::{Rule, StepSize, Trainer};
+use super::Trainer;
 
 impl Trainer {
     /// The samples of the next batch; for a perceptron, the next sample.
@@ -101,70 +98,15 @@ impl Trainer {
 
     fn learn(&mut self, size: StepSize) {
         self.shuffle();
-        let (batch_size, samples) = (self.batch_size(), self.training.samples());
-        let (state, Weights { network, moments, average, .. }) = (&mut self.state, &mut self.weights);
-        let (at, rate) = (state.position, state.current(Hyperparameter::Lr));
         let dual_rows = self.dual.as_ref().map(DualForm::train);
-        let inputs: &dyn Inputs = dual_rows.as_ref().map_or(&*self.training, |rows| rows);
-        let rest = &self.order.0[at.sample..];
-        match (&mut self.rule, self.training.targets.view(&self.class_weights)) {
-            (Rule::Perceptron(rule), TargetView::Classes { labels, class_weights }) => {
-                if at.sample == 0 {
-                    self.last_good.copy_weights(network);
-                }
-                let change =
-                    state.changes.iter().find(|change| change.at > at && change.at.iteration == at.iteration);
-                let most = ((1 << 23) / (network.work() + 256) + 1).min(rest.len());
-                let rows = &rest[..change.map_or(most, |change| most.min(change.at.sample - at.sample))];
-                let batch = PerceptronBatch {
-                    inputs,
-                    rows,
-                    labels,
-                    class_weights,
-                    rate: rate as f32,
-                    one_update: size == StepSize::Update,
-                };
-                let mistakes_before = state.pass.mistakes;
-                rule.learn(&mut network.layers[0], network.words.as_mut(), batch, &mut state.pass);
-                state.updates += (state.pass.mistakes - mistakes_before) as u64;
-            }
-            (Rule::Perceptron(_), TargetView::Values(_)) => {
-                unreachable!("the settings are checked against the task")
-            }
-            (Rule::Gradient(rule), targets) => {
-                let (settings, rows) = (&state.settings, &rest[..batch_size.min(rest.len())]);
-                let dropout = gradient::dropout(settings, at.iteration);
-                let batch = Batch { network, inputs, rows, targets, dropout };
-                let (stats, gradient) = rule.of(batch, settings, at.iteration);
-                state.pass += stats;
-                if at.sample == 0 && stats.cost.is_finite() {
-                    self.last_good.copy_weights(network);
-                }
-                state.updates += 1;
-                let done = (at.elapsed(samples) + rows.len() as f64 / 2.0 / samples as f64)
-                    / state.current(Hyperparameter::Iterations);
-                let penalties = (state.current(Hyperparameter::L2), settings.weight_decay);
-                OptimizerStep::new(
-                    settings.optimizer,
-                    rate * settings.schedule.factor(done),
-                    penalties,
-                    state.updates,
-                )
-                .apply(network, gradient, moments);
-                if let Some(average) = average {
-                    // Neighbouring weights are so alike that every few updates will do.
-                    let window = settings.average * samples.div_ceil(batch_size) as f64;
-                    let stride =
-                        ((window.min(samples.div_ceil(batch_size) as f64) / 8.0) as u64).clamp(1, 16);
-                    if state.updates.is_multiple_of(stride) {
-                        optimizer::blend(
-                            average,
-                            network,
-                            (stride as f64 / window.min(state.updates as f64)).min(1.0) as f32,
-                        );
-                    }
-                }
-            }
-        }
+        let pass = Pass {
+            inputs: dual_rows.as_ref().map_or(&*self.training, |rows| rows),
+            targets: self.training.targets.view(&self.class_weights),
+            order: &self.order.0,
+            state: &mut self.state,
+            weights: &mut self.weights,
+            last_good: &mut self.last_good,
+        };
+        self.rule.learn(pass, size);
     }
 }

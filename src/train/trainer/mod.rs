@@ -6,28 +6,12 @@ mod scoring;
 use std::sync::Arc;
 
 use super::dual::{self, DualForm};
-use super::gradient::Gradient;
+use super::rule::Rule;
 use super::{
-    Change, History, Hyperparameter, ModelKind, Position, Schedule, Settings, State, TrainingData, Weights,
-    binning,
+    Change, History, Hyperparameter, Position, Schedule, Settings, State, TrainingData, Weights, binning,
 };
 use crate::error::{Result, refuse};
-use crate::model::perceptron::Perceptron;
 use crate::model::{Bins, Form, Layer, LossStats, Network, Threshold, merge};
-
-/// How far one [`Trainer::step`] goes. Under a gradient rule it is one batch either way.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum StepSize {
-    /// A perceptron stops after its next update.
-    Update,
-    /// A perceptron goes on for about a millisecond.
-    Chunk,
-}
-
-enum Rule {
-    Perceptron(Perceptron),
-    Gradient(Box<Gradient>),
-}
 
 pub struct Trainer {
     training: Arc<TrainingData>,
@@ -35,6 +19,7 @@ pub struct Trainer {
     weights: Weights,
     rule: Rule,
     dual: Option<DualForm>,
+    /// Empty if all classes count the same.
     class_weights: Vec<f32>,
     /// The order of the rows, and the iteration it is for.
     order: (Vec<u32>, Option<u64>),
@@ -66,19 +51,10 @@ impl Trainer {
         let (schema, samples) = (&training.data.schema, training.samples());
         let mut network = settings.network(schema, settings.init).with_encodings(bins, schema.terms());
         let dual = (form == Form::Dual).then(|| DualForm::enter(training, &mut network, settings.init));
-        let rule = match settings.model {
-            ModelKind::Perceptron => Rule::Perceptron(Perceptron::new(&network.layers[0], form)),
-            _ => Rule::Gradient(Box::new(Gradient::new(&network, form, settings.batch.size(samples)))),
-        };
-        let weight = |count: usize| {
-            if settings.balance {
-                samples as f32 / (schema.classes().len() * count.max(1)) as f32
-            } else {
-                1.0
-            }
-        };
-        let class_weights =
-            training.data.targets.class_counts(&training.train).into_iter().map(weight).collect();
+        let rule = Rule::new(&settings, &network, form, samples);
+        let weight = |count: usize| samples as f32 / (schema.classes().len() * count.max(1)) as f32;
+        let counts = settings.balance.then(|| training.data.targets.class_counts(&training.train));
+        let class_weights = counts.into_iter().flatten().map(weight).collect();
         let moments = network
             .trainable()
             .flat_map(|layer| (0..settings.optimizer.moments()).map(|_| layer.zeros_like()))
