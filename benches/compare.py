@@ -11,10 +11,13 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import median
 
-import terminal
-
 HERE = Path(__file__).parent
+SCRATCH = HERE.parent / "target/bench-data"
+# No peer saves its run, so a job that times training alone is also run without saving.
+OWN, OWN_UNSAVED = "perceptui", "perceptui --no-save"
 GENERAL = ("NumPy", "PyTorch", "scikit-learn")
+# NumPy is built on MKL in conda-forge and on OpenBLAS in PyPI, and either may be the faster.
+NUMPY_BUILDS = {"conda-forge": {}, "PyPI": {"PYTHONPATH": str(Path(sys.prefix) / "pypi-numpy")}}
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Job:
     threads: int = 0
     # Samples, features and classes of a table to generate.
     shape: tuple = ()
-    scratch: str = ""
+    scratch: str = str(SCRATCH)
 
     def flags(self):
         if self.model == "features":
@@ -51,20 +54,25 @@ class Job:
         return flags + (["--threads", self.threads] if self.threads else [])
 
 
-def jobs(data, scratch):
+def table_path(shape):
+    return SCRATCH / "{}x{}x{}.csv".format(*shape)
+
+
+def jobs(data):
     photos, mnist = str(data / "cats-dogs"), str(data / "mnist")
     classic = Job("Classic recipe, whole command", photos, optimizer="sgd", batch="full", lr=0.005, iterations=2000)
     mlp = Job("MNIST, 784-128-10, Adam, batch 128", mnist, "mlp", (128,))
 
     def table(samples, features, classes, detail, **settings):
         name = f"{samples:,} × {features:,}, {classes} classes, {detail}"
-        path = scratch / f"{samples}x{features}x{classes}.csv"
-        return Job(name, str(path), shape=(samples, features, classes), **{"lr": 0.01, **settings})
+        shape = samples, features, classes
+        return Job(name, str(table_path(shape)), shape=shape, **{"lr": 0.01, **settings})
 
     return [
         replace(classic, peers=("NumPy",), timed="command"),
         replace(classic, name="Classic recipe, training alone", peers=("NumPy in the dual form",)),
         mlp,
+        replace(mlp, name="Fashion-MNIST, 784-128-10, Adam, batch 128", data=str(data / "fashion-mnist")),
         Job("MNIST, logistic, Adam, batch 128", mnist),
         Job("MNIST, logistic, full batch, 50 iterations", mnist, optimizer="sgd", batch="full", lr=0.5, iterations=50),
         Job("MNIST, perceptron", mnist, "perceptron", lr=0.1, peers=("scikit-learn",)),
@@ -105,6 +113,16 @@ np.savez(path.replace(".csv", ".npz"), x=x[:samples], y=y[:samples], test_x=x[sa
 """
 
 
+def generated_table(shape):
+    """The table of these samples, features and classes. Its test set lies beside it."""
+    path = table_path(shape)
+    if not path.with_suffix(".npz").exists():
+        SCRATCH.mkdir(parents=True, exist_ok=True)
+        # In a process of its own: a child's peak memory starts from its parent's.
+        subprocess.run([sys.executable, "-c", GENERATE, path, *map(str, shape)], check=True)
+    return path
+
+
 def run(command, environment):
     """The last line of output as JSON, the seconds taken, and the peak memory in MB."""
     started = time.perf_counter()
@@ -118,17 +136,26 @@ def run(command, environment):
     return json.loads(output.splitlines()[-1]), time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
 
 
+def run_peer(command, environment, uses_numpy):
+    """Seconds, test accuracy and peak memory, with the faster build of NumPy if that does the work."""
+    builds = NUMPY_BUILDS.values() if uses_numpy else [{}]
+    results = [run(command, environment | build) for build in builds]
+    result, _, memory = min(results, key=lambda each: each[0]["seconds"])
+    return result["seconds"], result["accuracy"], memory
+
+
 def measure(contender, job, binary):
     """Seconds, test accuracy and peak memory."""
-    if contender != "perceptui":
+    if contender not in (OWN, OWN_UNSAVED):
         limits = {name: str(job.threads) for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS") if job.threads}
-        result, _, memory = run([sys.executable, HERE / "peers.py", contender, json.dumps(asdict(job))], limits)
-        return result["seconds"], result["accuracy"], memory
+        command = [sys.executable, HERE / "peers.py", contender, json.dumps(asdict(job))]
+        return run_peer(command, limits, uses_numpy="NumPy" in contender or "scikit-learn" in contender)
+    flags = job.flags() + ["--no-save"] * (contender == OWN_UNSAVED)
     # Fresh folders, so that nothing comes from a cache but the pretrained weights.
     with tempfile.TemporaryDirectory(dir=job.scratch) as fresh:
         hub = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
         places = {"XDG_STATE_HOME": fresh, "XDG_CACHE_HOME": fresh, "HF_HOME": hub}
-        result, seconds, memory = run([binary, "train", job.data, "--json", *job.flags()], places)
+        result, seconds, memory = run([binary, "train", job.data, "--json", *flags], places)
         if job.model == "features":
             # The peers start from decoded photos, so the time of decoding at that size is taken off.
             pixels = run([binary, "train", job.data, "--json", "--model", "logistic", "--size", 224, "--iterations", 1, "--no-save"], places)
@@ -148,30 +175,30 @@ def main():
     parser.add_argument("binary")
     parser.add_argument("data", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", default="", help="only the jobs whose name has this text; 'pty' for the screen")
+    parser.add_argument("--only", default="", help="only the jobs whose name has this text")
     options = parser.parse_args()
-    scratch = HERE.parent / "target/bench-data"
-    scratch.mkdir(parents=True, exist_ok=True)
+    SCRATCH.mkdir(parents=True, exist_ok=True)
 
-    print("| Job | perceptui | Fastest peer | Ratio | Other peers |\n|---|---|---|---|---|")
-    for job in jobs(options.data, scratch):
+    print("| Job | perceptui | Fastest peer | Ratio | Without saving | Other peers |\n|---|---|---|---|---|---|")
+    for job in jobs(options.data):
         if options.only not in job.name:
             continue
-        job.scratch = str(scratch)
-        if job.shape and not Path(job.data).with_suffix(".npz").exists():
-            # In a process of its own: a child's peak memory starts from its parent's.
-            subprocess.run([sys.executable, "-c", GENERATE, job.data, *map(str, job.shape)], check=True)
-        results = {contender: [] for contender in (*job.peers, "perceptui")}
-        for _ in range(options.rounds):
+        if job.shape:
+            generated_table(job.shape)
+        own = (OWN, OWN_UNSAVED) if job.timed == "training" else (OWN,)
+        results = {contender: [measure(contender, job, options.binary)] for contender in (*job.peers, *own)}
+        # Only a peer that may be the fastest is worth more rounds, and a slow one is steady enough.
+        enough = min(2 * min(results[peer][0][0] for peer in job.peers), 5)
+        for _ in range(options.rounds - 1):
             for contender, rounds in results.items():
-                rounds.append(measure(contender, job, options.binary))
+                if contender in own or rounds[0][0] < enough:
+                    rounds.append(measure(contender, job, options.binary))
         seconds = {contender: median(each[0] for each in rounds) for contender, rounds in results.items()}
         fastest, *others = sorted(job.peers, key=seconds.get)
         others = ", ".join(f"{peer} {seconds[peer]:.3g} s" for peer in others)
-        ratio = seconds[fastest] / seconds["perceptui"]
-        print(f"| {job.name} | {describe(results['perceptui'])} | {fastest} {describe(results[fastest])} | {ratio:.1f}× | {others} |", flush=True)
-    if options.only in ("", "pty"):
-        terminal.report(options.binary, options.data, scratch)
+        ratios = [f"{seconds[fastest] / seconds[each]:.1f}×" if each in own else "" for each in (OWN, OWN_UNSAVED)]
+        cells = [job.name, describe(results[OWN]), f"{fastest} {describe(results[fastest])}", *ratios, others]
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

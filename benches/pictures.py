@@ -1,7 +1,7 @@
-"""Times the cnn and DINOv2 beside PyTorch and ONNX Runtime, and prints a Markdown table.
+"""Times the cnn and DINOv2 beside PyTorch and ONNX Runtime, and prints Markdown tables.
 
-Run as `pictures.py BINARY DATA`, where DATA holds `mnist/`, `flowers/` and `cats-dogs/`. The peers start
-from decoded pictures, and their times leave out their imports.
+Run as `pictures.py BINARY DATA`, where DATA holds `mnist/`, `fashion-mnist/`, `flowers/` and `cats-dogs/`.
+The peers start from decoded pictures, and their times leave out their imports.
 """
 
 import argparse
@@ -31,7 +31,20 @@ class Cnn(NamedTuple):
     iterations: int
 
 
-CNNS = (Cnn("mnist", 0, (16, 32), 128, 128, 1), Cnn("mnist", 0, (24, 40), 64, 64, 1), Cnn("flowers", 48, (12, 24, 48), 64, 32, 10))
+CNNS = (
+    Cnn("fashion-mnist", 0, (16, 32), 128, 128, 1),
+    Cnn("mnist", 0, (24, 40), 64, 64, 1),
+    Cnn("flowers", 48, (12, 24, 48), 64, 32, 10),
+)
+# The data and the flags of the whole commands that have no peer.
+COMMANDS = (
+    ("cats-dogs", ""),
+    ("flowers", ""),
+    ("flowers", "--features dinov2"),
+    ("flowers", "--size 32"),
+    ("mnist", ""),
+    ("fashion-mnist", ""),
+)
 
 
 def train_cnn(job: Cnn, data: Path) -> dict[str, float]:
@@ -97,12 +110,15 @@ def find_features(peer: str, data: Path) -> dict[str, float]:
     return {"seconds": time.perf_counter() - started}
 
 
-def measure(command: list[object], field: str) -> tuple[float, float | None, float]:
-    """Seconds, test accuracy and peak memory, with nothing cached but the pretrained weights."""
+def measure(command: list[object], field: str | None) -> tuple[float, float | None, float]:
+    """Seconds, test accuracy and peak memory, with nothing cached but the pretrained weights.
+
+    The seconds are this field of the output, or else those of the whole command.
+    """
     with tempfile.TemporaryDirectory() as fresh:
         hub = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-        result, _, memory = compare.run(command, {"XDG_STATE_HOME": fresh, "XDG_CACHE_HOME": fresh, "HF_HOME": hub})
-    return result[field], result.get("test_accuracy", result.get("accuracy")), memory
+        result, seconds, memory = compare.run(command, {"XDG_STATE_HOME": fresh, "XDG_CACHE_HOME": fresh, "HF_HOME": hub})
+    return result[field] if field else seconds, result.get("test_accuracy", result.get("accuracy")), memory
 
 
 def main() -> None:
@@ -125,7 +141,12 @@ def main() -> None:
             ratio = median(each[0] for each in rounds) / median(each[0] for each in own)
             print(f"| {name} | {compare.describe(own)} | {peer} {compare.describe(rounds)} | {ratio:.1f}× |", flush=True)
 
-    print("| Job | perceptui | Peer | Ratio |\n|---|---|---|---|")
+    print("| Data | Flags | Test accuracy | Time | Peak memory |\n|---|---|---|---|---|")
+    for name, words in COMMANDS:
+        seconds, accuracy, memory = measure([options.binary, "train", options.data / name, *words.split(), "--json"], None)
+        print(f"| {name} | {f'`{words}`' if words else 'None'} | {accuracy:.1%} | {seconds:.1f} s | {memory:.0f} MB |", flush=True)
+
+    print("\n| Job | perceptui | Peer | Ratio |\n|---|---|---|---|")
     for place, job in enumerate(CNNS):
         shape = f"--conv {','.join(map(str, job.channels))} --hidden {job.hidden} --batch {job.batch} --iterations {job.iterations}"
         shape += f" --size {job.size}" * bool(job.size)

@@ -1,5 +1,9 @@
-"""Times the screen on a pseudo-terminal of 120×36 that answers queries as a real one does."""
+"""Times the screen on a pseudo-terminal of 120×36 that answers queries as a real one does.
 
+Run as `terminal.py BINARY DATA`.
+"""
+
+import argparse
 import fcntl
 import json
 import os
@@ -75,6 +79,22 @@ class Session:
         self.drawn = len(self.output)
         return "\n".join(self.screen.display)
 
+    def until_finished(self):
+        """Returns at once if the run has finished already."""
+        deadline = time.perf_counter() + 300
+        while "finished" not in self.text().split("\n")[0]:
+            assert time.perf_counter() < deadline, f"it never finished: {self.text()}"
+            self.watch(0.25)
+
+    def key_to_frame(self):
+        """The wait for the help to open, 200 times or for as long as the run trains."""
+        waits = []
+        while len(waits) < 200 and (len(waits) % 20 or "finished" not in self.text().split("\n")[0]):
+            waits.append(self.until(b"Anywhere", b"?"))
+            self.until(b"restart", b"?")
+            self.watch(0.013)
+        return f"{1000 * quantiles(waits, n=100, method='inclusive')[98]:.0f} ms at the 99th percentile"
+
     def watch(self, seconds):
         """The bytes a second, and the share of a core."""
         ticks = lambda: sum(map(int, Path(f"/proc/{self.child.pid}/stat").read_text().split()[13:15]))
@@ -119,20 +139,25 @@ def measurements(binary, data, state):
     mnist = data / "mnist", "--hidden", 128
     session = paused(*mnist, "--iterations", 200)
     session.send(b" ")
-    waits = []
-    for _ in range(200):
-        waits.append(session.until(b"Anywhere", b"?"))
-        session.until(b"rewind", b"?")
-        session.watch(0.013)
-    assert "training" in session.text()
-    yield "Key to frame while MNIST trains on every core", f"{1000 * quantiles(waits, n=100)[98]:.0f} ms at the 99th percentile"
+    yield "Key to frame while MNIST trains on every core", session.key_to_frame()
     session.watch(0.5)
     yield "Dashboard while MNIST trains", "{:.1f} KB/s".format(session.watch(2)[0] / 1000)
-    session.until(FINISHED)
+    session.until_finished()
     yield "Peak memory, 200 iterations of MNIST on the dashboard", f"{session.close():.0f} MB"
 
+    session = paused(data / "mnist", "--model", "cnn")
+    session.send(b" ")
+    yield "Key to frame while MNIST's cnn trains", session.key_to_frame()
+    session.until_finished()
+    yield "Peak memory, MNIST's cnn on the dashboard", f"{session.close():.0f} MB"
+
+    session = paused(data / "suite/c-adult.train.csv", "--hidden", 128, "--iterations", 10000)
+    session.send(b" ")
+    yield "Key to frame while Adult trains, with its columns' importance", session.key_to_frame()
+    session.close()
+
     ratios = []
-    for _ in range(5):
+    for _ in range(3):
         session = paused(*mnist, "--iterations", 20, "--no-save")
         seconds = session.until(FINISHED, b" ")
         session.close()
@@ -169,8 +194,16 @@ def measurements(binary, data, state):
     yield "Stripped binary", f"{os.path.getsize(binary) / 1e6:.1f} MB"
 
 
-def report(binary, data, scratch):
-    print("\n| On a pty | Measured |\n|---|---|")
-    with tempfile.TemporaryDirectory(dir=scratch) as state:
-        for name, figure in measurements(binary, data, state):
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("binary")
+    parser.add_argument("data", type=Path)
+    options = parser.parse_args()
+    print("| On a pty | Measured |\n|---|---|")
+    with tempfile.TemporaryDirectory() as state:
+        for name, figure in measurements(options.binary, options.data, state):
             print(f"| {name} | {figure} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
