@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 use unicode_normalization::UnicodeNormalization;
 
+use super::short_number;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -102,7 +104,7 @@ const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unkno
 /// leading zeros and long ids are left to be words, so that they keep their spelling.
 #[inline]
 pub fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
-    let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+    let (value, length) = short_number::parse(text).or_else(|| fast_float2::parse_partial(text).ok())?;
     (value.abs() < 1e15 && !matches!(text, [b'0', b'0'..=b'9', ..])).then_some((value, length))
 }
 

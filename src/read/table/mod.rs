@@ -15,6 +15,7 @@ mod parser;
 mod reader;
 mod sample;
 mod setup;
+mod short_number;
 mod storage;
 mod template;
 
