@@ -30,7 +30,8 @@ pub fn scaled<T: Copy + Into<f32>>(
     } else if is_narrow {
         samples.len()
     } else {
-        4
+        // A short row is done sooner, so more of them must be on their way.
+        (8192 / size_of_val(&all[..length]).max(1)).clamp(4, 16)
     };
     samples.iter().take(foresight).for_each(|&sample| kernel::prefetch(&onward(sample)[..length]));
     let rows = samples.iter().zip(kernel::rows_mut(out));
@@ -62,7 +63,7 @@ pub fn scaled<T: Copy + Into<f32>>(
 }
 
 /// Where each stored value of a table with categories goes among its inputs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expansion {
     /// For each field, its first input, and the shares that stand for an unknown category.
     fields: Vec<(usize, Option<Vec<f32>>)>,

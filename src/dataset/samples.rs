@@ -44,7 +44,7 @@ impl Values {
 }
 
 /// From the stored values to the model's inputs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Transform {
     Scale(Scaling),
     /// For a table with categories.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use crate::dataset::{Dataset, Origin, Samples, SparseRows, Transform, Values};
+use crate::dataset::{Dataset, Origin, Samples, SparseRows, Values};
 use crate::error::{Result, refuse};
 use crate::model::{Inputs, Network};
 use crate::progress::Progress;
@@ -115,7 +115,7 @@ impl<'a> Mixer<'a> {
         }
         let values = Array2::from_shape_vec((mixes.len(), width), values).expect("a row for each mix");
         let mut mixed =
-            Samples::new(Values::Floats(values), Transform::of_table(self.table), Origin::Rows(Vec::new()));
+            Samples::new(Values::Floats(values), self.samples.transform.clone(), Origin::Rows(Vec::new()));
         mixed.words = words;
         mixed
     }

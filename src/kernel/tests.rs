@@ -71,7 +71,7 @@ fn products_of_bytes_match_those_of_whole_numbers() {
         for (height, width, length) in awkward_shapes() {
             let (left, right) = (bytes(height, length), bytes(width, length));
             let (pairs, mut out) = ([&left, &right].map(packed), Array2::zeros((height, width)));
-            let [left_pairs, right_pairs] = pairs.each_ref().map(Array2::view);
+            let [left_pairs, right_pairs] = pairs.each_ref().map(|pairs| pairs.view());
             let start = Start::Zero;
             set.dispatch(MatmulNt::<true> {
                 left: left_pairs,

@@ -40,13 +40,19 @@ impl Activation {
     /// Turns `∂cost/∂a` into `∂cost/∂z`. Dropout has divided the `outputs` that it left by `kept`.
     #[inline(always)]
     pub(super) fn chain(self, outputs: &[f32], kept: f32, deltas: &mut [f32]) {
-        for (delta, output) in deltas.iter_mut().zip(outputs.iter().map(|output| output * kept)) {
-            *delta *= match self {
-                Self::Relu if output > 0.0 => 1.0,
-                Self::Relu => 0.0,
-                Self::Tanh => 1.0 - output * output,
-                Self::Sigmoid => output * (1.0 - output),
-            };
+        // A loop for each, because one that chooses for every unit is not vectorised.
+        let pairs = deltas.iter_mut().zip(outputs.iter().map(|output| output * kept));
+        match self {
+            Self::Relu => scale(pairs, |output| if output > 0.0 { 1.0 } else { 0.0 }),
+            Self::Tanh => scale(pairs, |output| 1.0 - output * output),
+            Self::Sigmoid => scale(pairs, |output| output * (1.0 - output)),
         }
+    }
+}
+
+#[inline(always)]
+fn scale<'a>(pairs: impl Iterator<Item = (&'a mut f32, f32)>, slope: impl Fn(f32) -> f32) {
+    for (delta, output) in pairs {
+        *delta *= slope(output);
     }
 }
