@@ -145,7 +145,7 @@ def measurements(binary, data, state):
     session.until_finished()
     yield "Peak memory, 200 iterations of MNIST on the dashboard", f"{session.close():.0f} MB"
 
-    session = paused(data / "mnist", "--model", "cnn")
+    session = paused(data / "mnist")
     session.send(b" ")
     yield "Key to frame while MNIST's cnn trains", session.key_to_frame()
     session.until_finished()

@@ -1,5 +1,7 @@
 //! Confidence intervals for figures that have no formula for one.
 
+use std::iter::repeat_n;
+
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -13,7 +15,12 @@ pub fn intervals<const N: usize>(
 ) -> [Option<(f64, f64)>; N] {
     let draw = |round: usize| {
         let mut random = generator(0, Purpose::Bootstrap, round as u64);
-        figures(&(0..count).map(|_| random.random_range(0..count)).collect::<Vec<_>>())
+        let mut times = vec![0_u8; count];
+        (0..count).for_each(|_| times[random.random_range(0..count)] += 1);
+        // In order, so that a large set is read along and not at random.
+        let mut places = Vec::with_capacity(count);
+        times.iter().enumerate().for_each(|(place, &times)| places.extend(repeat_n(place, times.into())));
+        figures(&places)
     };
     let rounds = (10_000_000 / count.max(1)).clamp(80, 1000);
     let drawn: Vec<_> = (0..rounds).into_par_iter().map(draw).collect();

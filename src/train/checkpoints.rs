@@ -31,7 +31,7 @@ impl Checkpoints {
             * trainer.training().samples() as f64
             * (state.settings.ensemble * trainer.weights().network.work() + 2000) as f64;
         // A cnn runs for few iterations, on data that takes most of the memory.
-        let fewest = if state.settings.conv.0.is_empty() { 12 } else { 3 };
+        let fewest = if state.settings.conv.0.is_empty() { 12 } else { 2 };
         let room = (SPARE_BYTES / bytes).clamp(fewest, 128).min(MOST_BYTES / bytes);
         if work < self.spacing || room == 0 {
             return;

@@ -1,7 +1,6 @@
 //! How well a model of two classes ranks samples, whatever its threshold.
 
 use ndarray::Array2;
-use rayon::prelude::*;
 
 use super::ConfusionMatrix;
 use crate::dataset::Targets;
@@ -22,28 +21,32 @@ pub struct Ranking {
     cuts: Vec<Cut>,
 }
 
+/// Turns a float's bits into a number that is lower for a higher float, or turns that number back.
+fn descending(bits: u32) -> u32 {
+    if bits >> 31 == 0 { bits ^ (u32::MAX >> 1) } else { bits }
+}
+
 impl Ranking {
     /// Of pairs of a score and a true label. Samples of neither class are left out.
     pub fn new(positive: u32, pairs: impl Iterator<Item = (f32, Option<Label>)>) -> Self {
         let known = |(score, label): (f32, Option<Label>)| {
             let class = label?.class().filter(|&class| class < 2 && !score.is_nan())?;
             // Adding zero turns -0 into 0, so that the two tie.
-            Some((if positive == 1 { score } else { -score } + 0.0, class == positive))
+            let bits = (if positive == 1 { score } else { -score } + 0.0).to_bits();
+            Some(u64::from(descending(bits)) << 1 | u64::from(class == positive))
         };
-        let mut samples: Vec<(f32, bool)> = pairs.filter_map(known).collect();
-        samples.par_sort_unstable_by(|one, other| other.0.total_cmp(&one.0));
+        // Whole numbers sort several times as fast as pairs of a float and a label.
+        let mut samples: Vec<u64> = pairs.filter_map(known).collect();
+        samples.sort_unstable();
         let mut cut = Cut::default();
-        let take = |tied: &[(f32, bool)]| {
-            let positives = tied.iter().filter(|sample| sample.1).count() as u32;
-            cut.score = tied[0].0;
+        let take = |tied: &[u64]| {
+            let positives = tied.iter().map(|&sample| sample as u32 & 1).sum::<u32>();
+            cut.score = f32::from_bits(descending((tied[0] >> 1) as u32));
             cut.true_positives += positives;
             cut.false_positives += tied.len() as u32 - positives;
             cut
         };
-        Self {
-            positive,
-            cuts: samples.chunk_by(|one, other| one.0.total_cmp(&other.0).is_eq()).map(take).collect(),
-        }
+        Self { positive, cuts: samples.chunk_by(|one, other| one >> 1 == other >> 1).map(take).collect() }
     }
 
     /// `predictions` are those of `samples`.
