@@ -43,16 +43,21 @@ impl Activation {
         // A loop for each, because one that chooses for every unit is not vectorised.
         let pairs = deltas.iter_mut().zip(outputs.iter().map(|output| output * kept));
         match self {
-            Self::Relu => scale(pairs, |output| if output > 0.0 { 1.0 } else { 0.0 }),
-            Self::Tanh => scale(pairs, |output| 1.0 - output * output),
-            Self::Sigmoid => scale(pairs, |output| output * (1.0 - output)),
+            Self::Relu => {
+                for (delta, output) in pairs {
+                    *delta = f32::from_bits(delta.to_bits() & u32::from(output > 0.0).wrapping_neg());
+                }
+            }
+            Self::Tanh => {
+                for (delta, output) in pairs {
+                    *delta *= 1.0 - output * output;
+                }
+            }
+            Self::Sigmoid => {
+                for (delta, output) in pairs {
+                    *delta *= output * (1.0 - output);
+                }
+            }
         }
-    }
-}
-
-#[inline(always)]
-fn scale<'a>(pairs: impl Iterator<Item = (&'a mut f32, f32)>, slope: impl Fn(f32) -> f32) {
-    for (delta, output) in pairs {
-        *delta *= slope(output);
     }
 }

@@ -8,6 +8,7 @@
 //! memory. Going back, each `∂cost/∂Wⱼ` is the running sum from the other end.
 
 use ndarray::{ArrayView2, ArrayViewMut2};
+use pulp::{Simd, WithSimd};
 use serde::{Deserialize, Serialize};
 
 use super::Layer;
@@ -42,8 +43,7 @@ impl BinnedInput {
     #[inline(always)]
     pub fn locate(&self, clipped: f32) -> (usize, f32) {
         let edges = &self.edges[..];
-        let below =
-            edges[1..edges.len() - 1].iter().map(|&edge| u32::from(edge <= clipped)).sum::<u32>() as usize;
+        let below = edges[1..edges.len() - 1].partition_point(|&edge| edge <= clipped);
         (below, ((clipped - edges[below]) / (edges[below + 1] - edges[below])).clamp(0.0, 1.0))
     }
 }
@@ -109,23 +109,7 @@ impl Bins {
 
     /// Adds the bins' share to the `scores` of some clipped `inputs`.
     pub(super) fn add_scores(&self, sums: &Layer, inputs: ArrayView2<f32>, scores: ArrayViewMut2<f32>) {
-        let (width, sums) = (sums.padded.ncols(), sums.parts()[0]);
-        kernel::vectorised(
-            #[inline(always)]
-            || {
-                for (inputs, scores) in kernel::rows(inputs).zip(kernel::rows_mut(scores)) {
-                    for (first, each) in self.places() {
-                        let (edge, share) = each.locate(inputs[each.input]);
-                        let (low, high) = sums[(first + edge) * width..][..2 * width].split_at(width);
-                        for ((scores, low), high) in chunks_mut(scores).zip(chunks(low)).zip(chunks(high)) {
-                            *scores = std::array::from_fn(|lane| {
-                                scores[lane] + low[lane] + share * (high[lane] - low[lane])
-                            });
-                        }
-                    }
-                }
-            },
-        );
+        pulp::Arch::new().dispatch(AddScores { bins: self, sums, inputs, scores });
     }
 
     /// Adds a block's `∂cost/∂sums` to `gradient`.
@@ -180,6 +164,36 @@ impl Bins {
                 }
             },
         );
+    }
+}
+
+/// The work of [`Bins::add_scores`]. Its vectors are spelt out, because the compiler turns a loop over
+/// chunks of a wide row into gathers and scatters, which take ten times as long.
+struct AddScores<'a, 'b, 'c> {
+    bins: &'a Bins,
+    sums: &'a Layer,
+    inputs: ArrayView2<'b, f32>,
+    scores: ArrayViewMut2<'c, f32>,
+}
+
+impl WithSimd for AddScores<'_, '_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (width, sums) =
+            (self.sums.padded.ncols() / S::F32_LANES, S::as_simd_f32s(self.sums.parts()[0]).0);
+        for (inputs, scores) in kernel::rows(self.inputs).zip(kernel::rows_mut(self.scores)) {
+            let scores = S::as_mut_simd_f32s(scores).0;
+            for (first, each) in self.bins.places() {
+                let (edge, share) = each.locate(inputs[each.input]);
+                let (low, high) = sums[(first + edge) * width..][..2 * width].split_at(width);
+                for ((score, &low), &high) in scores.iter_mut().zip(low).zip(high) {
+                    let rise = simd.mul_f32s(simd.splat_f32s(share), simd.sub_f32s(high, low));
+                    *score = simd.add_f32s(simd.add_f32s(*score, low), rise);
+                }
+            }
+        }
     }
 }
 

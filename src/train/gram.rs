@@ -68,7 +68,7 @@ mod tests {
         let (values, scaling) = (Values::Bytes(pixels.clone()), Scaling::All { factor: 1.0 / 255.0 });
         let samples = Samples::new(values, Transform::Scale(scaling), Origin::Packed { second: 0 });
         let inputs = pixels.mapv(|pixel| f64::from(pixel) / 255.0);
-        let (plain, train, test) = (inputs.dot(&inputs.t()), Vec::from_iter(9..40), [4, 0, 2]);
+        let (plain, train, test) = (inputs.dot(&inputs.t()), (9..40).collect::<Vec<_>>(), [4, 0, 2]);
         for left in [&train[..], &test] {
             for ((row, column), &found) in gram(&samples, left, &train).slice(s![.., ..31]).indexed_iter() {
                 let expected = plain[[left[row] as usize, train[column] as usize]];
