@@ -44,7 +44,14 @@ def run_peer(command: str, model_file: Path, table_file: Path, hidden: tuple[int
     import numpy
     import pandas
     import pyarrow.csv
-    from sklearn import inspection, linear_model, metrics, neural_network, pipeline, preprocessing
+    from sklearn import (
+        inspection,
+        linear_model,
+        metrics,
+        neural_network,
+        pipeline,
+        preprocessing,
+    )
 
     warnings.simplefilter("ignore")
     started = time.perf_counter()
