@@ -188,7 +188,7 @@ def main():
         own = (OWN, OWN_UNSAVED) if job.timed == "training" else (OWN,)
         results = {contender: [measure(contender, job, options.binary)] for contender in (*job.peers, *own)}
         # Only a peer that may be the fastest is worth more rounds, and a slow one is steady enough.
-        enough = min(2 * min(results[peer][0][0] for peer in job.peers), 5)
+        enough = min(1.1 * min(results[peer][0][0] for peer in job.peers), 5)
         for _ in range(options.rounds - 1):
             for contender, rounds in results.items():
                 if contender in own or rounds[0][0] < enough:
