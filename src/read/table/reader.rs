@@ -15,6 +15,8 @@ use crate::{kernel, memory};
 
 pub struct TableReader {
     blocks: Blocks,
+    /// The blocks that were read while the last parts were parsed.
+    ahead: Option<Result<Vec<Block>>>,
     meter: Meter,
     parser: Parser,
     template: Option<Template>,
@@ -61,7 +63,15 @@ impl TableReader {
         let options = ReadOptions { dialect, ..options };
         let (parser, note) = options.parser(name, blocks.peek()?, first_line)?;
         notes.extend(note);
-        Ok(Self { blocks, meter, parser, template: options.template, notes, passed_lines: Vec::new() })
+        Ok(Self {
+            blocks,
+            ahead: None,
+            meter,
+            parser,
+            template: options.template,
+            notes,
+            passed_lines: Vec::new(),
+        })
     }
 
     /// What has been found and passed over so far.
@@ -76,9 +86,15 @@ impl TableReader {
 
     /// The next few megabytes of rows, or none at the end.
     pub fn next_parts(&mut self) -> Result<Vec<Table>> {
-        let blocks = next_blocks(&mut self.blocks, self.parser.separator)?;
-        let mut parts = self.accept(self.parser.parse_all(&blocks)?);
-        if let Some(last) = parts.last_mut().filter(|_| self.blocks.is_finished()) {
+        let separator = self.parser.separator;
+        let blocks = self.ahead.take().unwrap_or_else(|| next_blocks(&mut self.blocks, separator))?;
+        // A stream has no size. Its next rows may be long in coming, and must not hold these up.
+        let (is_finished, has_size) = (self.blocks.is_finished(), self.meter.size > 0);
+        let read_on = || has_size.then(|| next_blocks(&mut self.blocks, separator));
+        let (ahead, parts) = rayon::join(read_on, || self.parser.parse_all(&blocks));
+        self.ahead = ahead;
+        let mut parts = self.accept(parts?);
+        if let Some(last) = parts.last_mut().filter(|_| is_finished) {
             self.passed_lines.extend(footer::drop(last, self.template.as_ref(), &mut self.notes));
         }
         Ok(parts)
