@@ -40,13 +40,24 @@ impl Activation {
     /// Turns `∂cost/∂a` into `∂cost/∂z`. Dropout has divided the `outputs` that it left by `kept`.
     #[inline(always)]
     pub(super) fn chain(self, outputs: &[f32], kept: f32, deltas: &mut [f32]) {
-        for (delta, output) in deltas.iter_mut().zip(outputs.iter().map(|output| output * kept)) {
-            *delta *= match self {
-                Self::Relu if output > 0.0 => 1.0,
-                Self::Relu => 0.0,
-                Self::Tanh => 1.0 - output * output,
-                Self::Sigmoid => output * (1.0 - output),
-            };
+        // A loop for each, because one that chooses for every unit is not vectorised.
+        let pairs = deltas.iter_mut().zip(outputs.iter().map(|output| output * kept));
+        match self {
+            Self::Relu => {
+                for (delta, output) in pairs {
+                    *delta = f32::from_bits(delta.to_bits() & u32::from(output > 0.0).wrapping_neg());
+                }
+            }
+            Self::Tanh => {
+                for (delta, output) in pairs {
+                    *delta *= 1.0 - output * output;
+                }
+            }
+            Self::Sigmoid => {
+                for (delta, output) in pairs {
+                    *delta *= output * (1.0 - output);
+                }
+            }
         }
     }
 }
