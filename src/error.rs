@@ -93,6 +93,7 @@ pub enum Setting {
     Ignore,
     Init,
     Inputs,
+    Keep,
     Names,
     Noise,
     PerClass,

@@ -7,7 +7,7 @@ use perceptui::text::{counted, grouped, percent};
 use perceptui::train::{Assessment, ConfusionMatrix, Metrics, Ranking};
 use serde_json::{Value, json};
 
-use super::{args, html, model, output, report};
+use super::{args, json, model, output, report, summary};
 use crate::wording;
 
 /// More classes than this are listed by their commonest confusions, not as a matrix.
@@ -34,7 +34,7 @@ fn json(metrics: &Metrics, data: &Dataset, uncorrected: Option<f64>) -> Value {
     let name = if data.is_regression() { "uncorrected_rmse" } else { "uncorrected_accuracy" };
     let more = amounts.into_iter().flatten().chain(uncorrected.map(|score| (name, Some(score))));
     for (name, value) in
-        report::class_fields(confusion).into_iter().chain(more.map(|(name, value)| (name, value.into())))
+        json::class_fields(confusion).into_iter().chain(more.map(|(name, value)| (name, value.into())))
     {
         fields[name] = value;
     }
@@ -42,7 +42,7 @@ fn json(metrics: &Metrics, data: &Dataset, uncorrected: Option<f64>) -> Value {
 }
 
 pub fn run(args: &args::Eval) -> Result<()> {
-    args.report.as_deref().map(html::check_destination).transpose()?;
+    args.report.as_deref().map(report::check_destination).transpose()?;
     let mut model = model::open(&args.inputs.model)?;
     let data = model::load_data(&model, &args.inputs, args.inputs.split)?;
     model.positive = model.positive.or_else(|| data.positive());
@@ -52,7 +52,7 @@ pub fn run(args: &args::Eval) -> Result<()> {
     let Assessment { metrics, predictions } = &assessment;
     let ranking =
         model.positive.map(|positive| Ranking::of(positive, predictions, &data.test, &data.targets));
-    let Some(score) = report::score_line(metrics, &data) else {
+    let Some(score) = summary::score_line(metrics, &data) else {
         let remedy = "`perceptui predict` and `perceptui review` need no labels";
         return Err(Error::Input(format!("{}: nothing in it has a label; {remedy}", data.spec.source)).into());
     };
@@ -61,15 +61,20 @@ pub fn run(args: &args::Eval) -> Result<()> {
     }
     let uncorrected = Assessment::uncorrected_score(&model.network, &data);
     if let Some(path) = &args.report {
-        html::write(
+        report::write(
             path,
-            &html::Subject { model: &model, data: &data, assessment: &assessment, ranking: ranking.as_ref() },
+            &report::Subject {
+                model: &model,
+                data: &data,
+                assessment: &assessment,
+                ranking: ranking.as_ref(),
+            },
         )?;
         output::note(format!("wrote {}", path.display()));
     }
     if args.json {
         let mut fields = json(metrics, &data, uncorrected);
-        report::add_ranking(&mut fields, ranking.as_ref(), &model.network, &data);
+        json::add_ranking(&mut fields, ranking.as_ref(), &model.network, &data);
         return Ok(output::line(fields)?);
     }
     output::lines(wording::threshold(&model.network, data.classes()))?;
@@ -81,7 +86,7 @@ pub fn run(args: &args::Eval) -> Result<()> {
     output::lines(
         confusion.balanced_accuracy().map(|balanced| format!("balanced accuracy {}", percent(balanced))),
     )?;
-    output::lines(ranking.and_then(|ranking| report::ranking_line(&ranking, classes)))?;
+    output::lines(ranking.and_then(|ranking| summary::ranking_line(&ranking, classes)))?;
     let mistakes = if classes.len() <= WIDEST_MATRIX {
         (matrix(confusion, classes), 1)
     } else {

@@ -97,19 +97,14 @@ fn row(network: &Network, data: &Dataset, line: u64, is_json: bool) -> Result<()
             "columns": columns,
         }))?);
     }
-    let (unit, format) = wording::contribution_unit(network.loss);
+    let format = wording::contribution_format(network.loss);
     let truth = data.targets.get(row as u32).map(|label| format!(", true {}", data.targets.brief(label)));
     output::line(format!(
         "line {line}: predicted {}{}",
         data.targets.brief(predicted),
         truth.unwrap_or_default()
     ))?;
-    output::line(format!(
-        "The {unit} is {} here and {} {}. The columns add up to the difference.",
-        format(found.value),
-        format(found.average),
-        wording::reference(found.reference),
-    ))?;
+    output::line(wording::contributions(&found, network.loss, data))?;
     output::line("")?;
     let header = ["column", "value", "contribution"].map(String::from).to_vec();
     let rows = columns.map(|(name, cell, share)| {

@@ -13,7 +13,7 @@ use perceptui::train::StepSize;
 use serde_json::json;
 
 use super::flags::OutputFlags;
-use super::{output, report, watch};
+use super::{json, output, summary, watch};
 use crate::wording;
 
 /// Times loading, and everything after it.
@@ -83,13 +83,13 @@ pub fn run(run: Run, flags: &OutputFlags, clock: Clock) -> Result<()> {
     });
     let printed = printed.and_then(|()| {
         if flags.json {
-            output::notes(report::remarks(&summary).into_iter().chain(report::next_steps(&summary)));
-            output::line(report::json(&summary, clock.seconds()))
+            output::notes(summary::remarks(&summary).into_iter().chain(summary::next_steps(&summary)));
+            output::line(json::summary(&summary, clock.seconds()))
         } else {
-            output::lines([String::new()].into_iter().chain(report::text(&summary)))
+            output::lines([String::new()].into_iter().chain(summary::text(&summary)))
         }
     });
-    report::check_outcome(&summary)?;
+    summary::check_outcome(&summary)?;
     if let Some(cause) = interruption(&summary).filter(|_| !summary.is_complete) {
         bail!("{cause} at iteration {}/{iterations}", summary.state.position.shown());
     }

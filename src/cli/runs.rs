@@ -10,7 +10,7 @@ use perceptui::text::counted;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::{output, repeat, report, watch};
+use super::{json, output, repeat, watch};
 use crate::wording::{self, Differences};
 
 const SETS: [&str; 3] = ["train", "validation", "test"];
@@ -156,7 +156,7 @@ fn object(run: &Listed) -> Value {
         "best_iteration": state.best.map(|best| best.iteration),
         "data": spec.source.to_string(),
         "task": if *is_regression { "regress" } else { "classify" },
-        "settings": report::settings_json(&state.settings),
+        "settings": json::settings(&state.settings),
         "saved": run.saved.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
         "bytes": run.bytes,
         "has_weights": !run.record.lacks_weights,

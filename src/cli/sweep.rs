@@ -8,7 +8,7 @@ use perceptui::text::{cost, counted};
 use perceptui::train::{Trainer, TrainingData};
 
 use super::headless::{self, Clock};
-use super::{args, output, report, train, watch};
+use super::{args, json, output, summary, train, watch};
 use crate::wording::{self, Differences};
 
 /// A search's table shows only its best runs.
@@ -58,7 +58,7 @@ pub fn run(args: &args::Sweep) -> Result<()> {
         })
     });
     if let Some(cause) = headless::interruption(&winner) {
-        output::notes(report::next_steps(&winner));
+        output::notes(summary::next_steps(&winner));
         bail!("{cause} after {}", counted(runs.len() + dropped, "run"));
     }
     runs.sort_by_key(|(run, _)| {
@@ -74,18 +74,18 @@ pub fn run(args: &args::Sweep) -> Result<()> {
     }
     if flags.json {
         for (rank, (summary, seconds)) in (1..).zip(&runs) {
-            let mut fields = report::json(summary, *seconds);
+            let mut fields = json::summary(summary, *seconds);
             (fields["rank"], fields["lr"]) = (rank.into(), summary.state.settings.rate.into());
             watch::unless_link_dropped(output::line(fields))?;
         }
-        output::notes(report::next_steps(winner));
+        output::notes(summary::next_steps(winner));
     } else {
         let shown: Vec<&Summary> =
             runs.iter().take(if is_search { MOST_ROWS } else { runs.len() }).map(|run| &run.0).collect();
         let lines = output::table(&table(&shown), 1).into_iter().chain([String::new()]);
-        watch::unless_link_dropped(output::lines(lines.chain(report::text(winner))))?;
+        watch::unless_link_dropped(output::lines(lines.chain(summary::text(winner))))?;
     }
-    report::check_outcome(winner)
+    summary::check_outcome(winner)
 }
 
 /// A header, then a row for each run with the settings in which the runs differ.

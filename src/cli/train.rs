@@ -14,7 +14,7 @@ use perceptui::{Error, pipeline};
 
 use super::flags::{OutputFlags, TerminalFlags};
 use super::headless::{self, Clock};
-use super::{args, detach, output, report, watch};
+use super::{args, detach, output, summary, watch};
 use crate::tui::{self, RunRequest, Start};
 use crate::wording;
 
@@ -127,11 +127,11 @@ pub fn screen(starts: Vec<Start>, terminal: &TerminalFlags, output: &OutputFlags
         lines.extend((!lines.is_empty()).then(String::new));
         lines.extend(farewell(summary).unwrap_or_else(|cause| {
             failure.get_or_insert(cause);
-            report::text(summary)
+            summary::text(summary)
         }));
     }
     let printed = watch::unless_link_dropped(output::lines(lines.iter().chain(&exit.remarks)));
-    exit.summaries.iter().try_for_each(report::check_outcome)?;
+    exit.summaries.iter().try_for_each(summary::check_outcome)?;
     failure.map_or_else(|| Ok(printed?), Err)
 }
 
@@ -143,8 +143,8 @@ fn farewell(summary: &Summary) -> Result<Vec<String>> {
         Some(Handover::Detached) if !state.diverged => detach::detach(summary)?,
         Some(Handover::TakenOver) => vec![format!("another perceptui took over {name} at {place}")],
         Some(Handover::Stopped) => {
-            [report::text(summary), vec!["ended by `perceptui runs stop`".into()]].concat()
+            [summary::text(summary), vec!["ended by `perceptui runs stop`".into()]].concat()
         }
-        _ => report::text(summary),
+        _ => summary::text(summary),
     })
 }

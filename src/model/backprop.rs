@@ -113,7 +113,7 @@ impl Backprop {
         Self { plan, shards }
     }
 
-    /// The batch's tally, and the gradient of its mean cost.
+    /// The batch's stats, and the gradient of its mean cost.
     pub fn gradient(&mut self, batch: Batch) -> (LossStats, &[Layer]) {
         if let Some(((bins, weights), sums)) = batch.network.bins.as_ref().zip(self.plan.sums.as_mut()) {
             bins.running_sums(weights, sums);

@@ -35,7 +35,7 @@ impl Perceptron {
         Self { form, gathered: aligned_zeros(rows, layer.inputs()), scores: vec![0.0; layer.units()] }
     }
 
-    /// Shows the rows to `layer` in order, adding each to `tally`: one at a time, so that the sum
+    /// Shows the rows to `layer` in order, adding each to `stats`: one at a time, so that the sum
     /// does not depend on where a pass was paused.
     pub fn learn(
         &mut self,

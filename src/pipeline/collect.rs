@@ -81,7 +81,7 @@ pub fn pictures(parts: Parts<Part>, request: Request) -> Result<Pictures> {
         (true, _) => files(listings, has_test, request),
         (_, true) => packed(sets, request),
         _ => refuse!(
-            "the test set is not the same kind of data as {}; give two of a kind",
+            "the test set is not the same kind of data as {}; both must be tables, or both pictures",
             request.spec.source
         ),
     }
@@ -222,7 +222,10 @@ fn packed(sets: Vec<(IdxSet, Labels)>, request: Request) -> Result<Pictures> {
     let Request { spec, progress, .. } = request;
     let (sets, labels): (Vec<IdxSet>, Vec<Labels>) = sets.into_iter().unzip();
     if sets.iter().any(|set| set.shape != sets[0].shape) {
-        refuse!("{}: the training and test pictures differ in size; use files of one set", spec.source);
+        refuse!(
+            "{}: the training and test pictures differ in size; use files from the same data set",
+            spec.source
+        );
     }
     let [height, width, channels] = sets[0].shape.map(|side| side as u32);
     let resample = spec.pictures.resample.unwrap_or(Resample::Smooth);

@@ -236,7 +236,7 @@ impl<'a> Placed<'a> {
                 {
                     let (line, text) = (table.line(row), table.text(row, place));
                     refuse!(
-                        "{}, line {line}: \"{text}\" is not a date, as \"{}\" was in training; write it like 2024-12-31",
+                        "{}, line {line}: \"{text}\" is not a date, but \"{}\" held dates in training; write it like 2024-12-31",
                         table.name,
                         table.header.names[place]
                     );

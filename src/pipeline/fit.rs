@@ -118,7 +118,7 @@ impl Split {
             (train, test) = grouping.hold_out(&train, targets, options.share(), (options.seed, 0));
             if let Some(name) = options.group.column().or(options.time.column()).filter(|_| test.is_empty()) {
                 refuse!(
-                    "{}: splitting by \"{name}\" leaves nothing to hold out; each class needs two of its values or more",
+                    "{}: splitting by \"{name}\" leaves nothing to hold out; each class needs at least two different values of that column",
                     spec.source
                 );
             }
@@ -268,7 +268,10 @@ fn from_table(main: Table, mut test: Option<Part>, mut opener: Opener) -> Result
             tables.push(test);
         }
         Some(_) => {
-            refuse!("the test set is not the same kind of data as {}; give two of a kind", spec.source)
+            refuse!(
+                "the test set is not the same kind of data as {}; both must be tables, or both pictures",
+                spec.source
+            )
         }
         None => {}
     }

@@ -8,7 +8,7 @@ use super::encode::{ImputationStats, TableEncoder};
 use super::pictures::PictureEncoder;
 use super::{Selection, load_for_model};
 use crate::dataset::{DataSpec, Origin, Provenance, Samples, Transform, retain};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Remedy, Result, Setting, refuse};
 use crate::files;
 use crate::note::Note;
 use crate::progress::Progress;
@@ -138,7 +138,7 @@ impl<'a, E: From<Error>, V: FnMut(Batch) -> Result<(), E>> BatchReader<'a, V> {
 
     fn check_has_no_columns(&self, source: &Source) -> Result<()> {
         if let Some(name) = self.kept.first() {
-            refuse!("{source} has no column \"{name}\" to keep, or any other; ask for none");
+            refuse!(Remedy::LeaveOut(Setting::Keep) => "{source} is read as pictures here, so there is no column \"{name}\" to keep");
         }
         Ok(())
     }

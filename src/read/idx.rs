@@ -97,7 +97,7 @@ impl IdxSet {
         memory::require(&format!("{path}"), bytes, |_| None)?;
         let labels = match labels {
             Some(file) if file.open()?.0 != [count] => refuse!(
-                "{} does not hold one label for each of the {} pictures of {path}; use files of one set",
+                "{} does not hold one label for each of the {} pictures of {path}; use files from the same data set",
                 file.path.display(),
                 grouped(count),
             ),

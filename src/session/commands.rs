@@ -49,7 +49,7 @@ impl Session {
             Command::StepIteration | Command::StepUpdate => {
                 self.step_once(matches!(command, Command::StepUpdate));
             }
-            Command::Change(knob, value) => self.change(knob, value),
+            Command::Change(parameter, value) => self.change(parameter, value),
             Command::Iterations(iterations) => self.set_iterations(iterations),
             Command::Threshold(probability) => self.set_threshold(probability),
             Command::Start(plan) => {
@@ -126,20 +126,20 @@ impl Session {
         };
     }
 
-    fn change(&mut self, knob: Hyperparameter, value: f64) {
+    fn change(&mut self, parameter: Hyperparameter, value: f64) {
         self.stop_sweep();
         if !self.viewed().state().is_learning() {
             let mut settings = self.viewed().state().current_settings();
-            knob.set(&mut settings, value);
+            parameter.set(&mut settings, value);
             self.start(Trainer::new(self.viewed().training(), settings, Vec::new()), None);
-            return self.events.push(Event::Restarted(knob, value));
+            return self.events.push(Event::Restarted(parameter, value));
         }
         if let Mode::Rewound { replay, .. } = &mut self.mode {
-            replay.change(knob, value);
+            replay.change(parameter, value);
             self.events.push(Event::Branched { iteration: replay.state().position.iteration });
             self.handle(Command::Pause(false));
         } else {
-            self.run_mut().trainer.change(knob, value);
+            self.run_mut().trainer.change(parameter, value);
         }
         self.run_mut().checkpointer.is_enabled = self.options.saves;
     }

@@ -29,7 +29,7 @@ impl SavedRun {
             Ok(lock) => lock.publish(Activity::Loading, None),
             Err(Activity::Loading) => {
                 refuse!(
-                    "another perceptui is just resuming {name}; once it trains, resume again to take it over"
+                    "another perceptui is resuming {name}; wait until it is training, then resume again to take it over"
                 )
             }
             Err(Activity::Searching) => refuse!(

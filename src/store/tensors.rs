@@ -198,7 +198,7 @@ impl Header {
         let covered = migrate::checksum_covers_metadata(self.version()?).then_some(&self.metadata);
         if self.values.is_empty() && !self.has("settings") {
             refuse!(
-                "{}: its sweep kept the weights of its best runs only; `perceptui runs show` gives the settings to train it again",
+                "{}: it has no weights, since its sweep kept only those of its best runs; `perceptui runs show` gives the settings to train it again",
                 self.path.display()
             );
         }

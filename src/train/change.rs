@@ -66,14 +66,15 @@ impl Hyperparameter {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub at: Position,
-    pub knob: Hyperparameter,
+    #[serde(rename = "knob")]
+    pub parameter: Hyperparameter,
     pub value: f64,
 }
 
 impl fmt::Display for Change {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let samples = if self.at.sample > 0 { format!("+{}", self.at.sample) } else { String::new() };
-        write!(out, "{}{samples}:{}={}", self.at.iteration + 1, self.knob, exact(self.value))
+        write!(out, "{}{samples}:{}={}", self.at.iteration + 1, self.parameter, exact(self.value))
     }
 }
 
@@ -88,13 +89,13 @@ impl FromStr for Change {
                 iteration: iteration.parse::<u64>().ok()?.checked_sub(1)?,
                 sample: sample.parse().ok()?,
             };
-            let (knob, value) = setting.split_once('=')?;
-            Some(Self { at, knob: knob.parse().ok()?, value: value.parse().ok()? })
+            let (parameter, value) = setting.split_once('=')?;
+            Some(Self { at, parameter: parameter.parse().ok()?, value: value.parse().ok()? })
         };
         let change = parse()
             .ok_or("write a change as ITERATION:lr=VALUE or ITERATION+SAMPLES:l2=VALUE, such as 12:lr=0.2")?;
         let mut alone = Overrides::default();
-        match change.knob {
+        match change.parameter {
             Hyperparameter::Lr => alone.rate = Some(change.value),
             Hyperparameter::L2 => alone.l2 = Some(change.value),
             Hyperparameter::Iterations => alone.iterations = Some(change.value as u64),

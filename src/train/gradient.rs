@@ -42,7 +42,7 @@ impl Gradient {
         }
     }
 
-    /// The batch's tally, and the gradient of its mean cost.
+    /// The batch's stats, and the gradient of its mean cost.
     pub fn of(&mut self, batch: Batch, noise: Noise) -> (LossStats, &[Layer]) {
         match self {
             Self::Dense(backprop) => backprop.gradient(batch),

@@ -86,7 +86,7 @@ fn complete(overrides: &Overrides, data: &Dataset) -> Result<Settings> {
         refuse!(Remedy::LeaveOut(Setting::Threshold) => "a threshold needs two classes and a model that gives probabilities");
     }
     if settings.bins > 0 && data.schema.table().is_none() {
-        refuse!(Remedy::LeaveOut(Setting::Bins) => "{name} holds pictures");
+        refuse!(Remedy::LeaveOut(Setting::Bins) => "{name} holds pictures, and bins are for tables");
     }
     if settings.ensemble > 1 && data.schema.table().is_none() {
         refuse!(Remedy::LeaveOut(Setting::Ensemble) => "{name} holds pictures, and ensembles are for tables");

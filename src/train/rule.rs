@@ -42,7 +42,7 @@ impl Rule {
         Self::Gradient(Box::new(gradient), Noise::of(settings, 0))
     }
 
-    /// Learns from the next rows, and adds them to the tally of the pass.
+    /// Learns from the next rows, and adds them to the stats of the pass.
     pub fn learn(&mut self, pass: Pass, size: StepSize) {
         match self {
             Self::Perceptron(perceptron) => pass.correct_mistakes(perceptron, size),

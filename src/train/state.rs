@@ -66,11 +66,11 @@ impl State {
         self.changes.iter().filter(|change| change.at <= self.position)
     }
 
-    /// The value of `knob` for the next update, before the schedule.
-    pub fn current(&self, knob: Hyperparameter) -> f64 {
+    /// The value of `parameter` for the next update, before the schedule.
+    pub fn current(&self, parameter: Hyperparameter) -> f64 {
         self.changes_so_far()
-            .rfind(|change| change.knob == knob)
-            .map_or(knob.of(&self.settings), |change| change.value)
+            .rfind(|change| change.parameter == parameter)
+            .map_or(parameter.of(&self.settings), |change| change.value)
     }
 
     /// The settings with the changes so far made in them.

@@ -16,7 +16,8 @@ pub type Described = IndexMap<&'static str, String>;
 pub fn describe_run(state: &State, spec: &DataSpec) -> Described {
     let with_changes = |(setting, mut value): (&settings::Setting, String)| {
         let is_changed = |&which: &Hyperparameter| {
-            which != Hyperparameter::Iterations && state.changes_so_far().any(|change| change.knob == which)
+            which != Hyperparameter::Iterations
+                && state.changes_so_far().any(|change| change.parameter == which)
         };
         let changed = setting.flag.parse().ok().filter(is_changed);
         value.extend(changed.map(|which| format!("→{}", exact(state.current(which)))));

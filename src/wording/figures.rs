@@ -1,6 +1,7 @@
 //! Scores as text.
 
-use perceptui::explain::Reference;
+use perceptui::dataset::Dataset;
+use perceptui::explain::{Contributions, Reference};
 use perceptui::model::{Loss, Network, Prediction, Threshold};
 use perceptui::text::{brief, counted, exact, percent, significant};
 use perceptui::train::ModelKind;
@@ -38,13 +39,27 @@ pub fn threshold(network: &Network, classes: &[String]) -> Option<String> {
     ))
 }
 
-/// What the figures of some contributions are, and how to write one.
-pub fn contribution_unit(loss: Loss) -> (&'static str, fn(f64) -> String) {
-    match loss {
-        Loss::CrossEntropy => ("probability", percent),
-        Loss::Perceptron => ("score", amount),
-        Loss::SquaredError { .. } => ("prediction", amount),
-    }
+/// How to write a figure of some contributions.
+pub fn contribution_format(loss: Loss) -> fn(f64) -> String {
+    if loss == Loss::CrossEntropy { percent } else { amount }
+}
+
+/// What a row's contributions add up to.
+pub fn contributions(found: &Contributions, loss: Loss, data: &Dataset) -> String {
+    let (class, format) = (data.targets.brief(found.prediction.label), contribution_format(loss));
+    let subject = match loss {
+        Loss::CrossEntropy => format!("probability of {class}"),
+        Loss::Perceptron => format!("score for {class}"),
+        Loss::SquaredError { .. } => "prediction".into(),
+    };
+    let reference = match found.reference {
+        Reference::Rows(count) => format!("on average over {}", counted(count, "row")),
+        Reference::TypicalRow => "for a typical training row".into(),
+    };
+    let (value, average) = (format(found.value), format(found.average));
+    format!(
+        "The model's {subject} is {value} here, and {average} {reference}. The columns add up to the difference."
+    )
 }
 
 pub fn importance(value: f64) -> String {
@@ -66,14 +81,6 @@ pub fn signed(value: f64, format: fn(f64) -> String) -> String {
             "-"
         }
     )
-}
-
-/// What a prediction is compared with.
-pub fn reference(reference: Reference) -> String {
-    match reference {
-        Reference::Rows(count) => format!("on average over {}", counted(count, "row")),
-        Reference::TypicalRow => "for a typical training row".into(),
-    }
 }
 
 /// What came of trying one layer after the mlp.

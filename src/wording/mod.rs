@@ -9,7 +9,7 @@ mod runs;
 pub use differences::{Differences, UNSET, describe_run, phrase_lines};
 pub use errors::{candidate, error};
 pub use figures::{
-    amount, challenge, confidence, contribution_unit, importance, reference, score, score_name, signed,
+    amount, challenge, confidence, contribution_format, contributions, importance, score, score_name, signed,
     threshold,
 };
 pub use notes::{note, notes};

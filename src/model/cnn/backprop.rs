@@ -84,7 +84,7 @@ impl CnnBackprop {
         }
     }
 
-    /// The batch's tally, and the gradient of its mean cost.
+    /// The batch's stats, and the gradient of its mean cost.
     pub fn gradient(&mut self, batch: Batch, augmentation: Augmentation) -> (LossStats, &[Layer]) {
         let filters = batch.network.convolutions.as_ref().expect("the network is a cnn").filters();
         let (plan, scale) = (&self.plan, 1.0 / batch.rows.len() as f32);

@@ -92,7 +92,7 @@ impl TrainingRows<'_> {
                     table.name
                 ),
                 _ => {
-                    refuse!(Remedy::KeepColumn => "{}: no column is left to learn from, without ids, names and constants ({names})", table.name)
+                    refuse!(Remedy::KeepColumn => "{}: no column is left to learn from after leaving out ids, names and constants ({names})", table.name)
                 }
             }
         }

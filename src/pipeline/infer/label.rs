@@ -144,7 +144,7 @@ pub fn choose(
         _ => candidates.extend(many_last.or(all.last().filter(|last| last.is_continuous(rows)))),
     }
     if candidates.is_empty() {
-        refuse!(Remedy::ChooseLabel => "{}: no column has repeated values or amounts, as a label does", table.name);
+        refuse!(Remedy::ChooseLabel => "{}: no column looks like a label", table.name);
     }
     // The label is most often last, and a long list is cut short.
     if candidates.len() > 8 {

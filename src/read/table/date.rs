@@ -91,7 +91,7 @@ pub fn read_column(
             }
             (Some(order), Some(contrary)) => refuse!(
                 Remedy::ChooseDateOrder =>
-                "{} cannot have the {order} first, as the other dates of \"{}\" are taken to",
+                "{} cannot have the {order} first, but the other dates in \"{}\" were read that way",
                 quote(contrary),
                 table.header.names[column]
             ),

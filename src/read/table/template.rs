@@ -202,7 +202,7 @@ impl Template {
         }
         if width != full && width + 1 != full {
             refuse!(
-                "{file}: it has {} and the training table had {full}; with no header to go by, they must agree",
+                "{file}: it has {} and the training table had {full}; without a header, the number of columns must match",
                 counted(width, "column"),
             );
         }

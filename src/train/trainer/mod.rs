@@ -201,14 +201,14 @@ impl Trainer {
     }
 
     /// Changes a setting from here on, and logs it. What was planned for it later is dropped.
-    pub fn change(&mut self, knob: Hyperparameter, value: f64) {
+    pub fn change(&mut self, parameter: Hyperparameter, value: f64) {
         let state = &mut self.state;
         let at = state.position;
-        state.changes.retain(|change| change.knob != knob || change.at < at);
+        state.changes.retain(|change| change.parameter != parameter || change.at < at);
         if at == Position::default() {
-            knob.set(&mut state.settings, value);
-        } else if state.current(knob).total_cmp(&value).is_ne() {
-            state.changes.push(Change { at, knob, value });
+            parameter.set(&mut state.settings, value);
+        } else if state.current(parameter).total_cmp(&value).is_ne() {
+            state.changes.push(Change { at, parameter, value });
             state.changes.sort_by_key(|change| change.at);
         }
     }
@@ -219,15 +219,18 @@ impl Trainer {
 
     /// The run cannot end before where it already is.
     pub fn set_iterations(&mut self, iterations: u64) {
-        let (state, knob) = (&mut self.state, Hyperparameter::Iterations);
+        let (state, parameter) = (&mut self.state, Hyperparameter::Iterations);
         let (iterations, at) = (iterations.max(state.position.shown()), state.position);
         // The old length has shaped the weights so far, so a replay must know it.
         let is_logged = state.settings.schedule != Schedule::Constant || state.settings.patience > 0;
         if is_logged && at > Position::default() && iterations != state.settings.iterations {
-            if !state.changes_so_far().any(|change| change.knob == knob) {
-                state.changes.insert(0, Change { at: Position::default(), knob, value: state.current(knob) });
+            if !state.changes_so_far().any(|change| change.parameter == parameter) {
+                state.changes.insert(
+                    0,
+                    Change { at: Position::default(), parameter, value: state.current(parameter) },
+                );
             }
-            self.change(knob, iterations as f64);
+            self.change(parameter, iterations as f64);
         }
         self.state.settings.iterations = iterations;
     }

@@ -88,13 +88,13 @@ impl<'a> MetricSeries<'a> {
         let both = |state: &'a State| {
             [&state.history.train, held_out(state, is_validated).1].map(|curves| measure.of(curves))
         };
-        let value = |tally: perceptui::model::LossStats| {
-            if measure == Measure::Cost { tally.mean_cost() } else { loss.error(tally) }
+        let value = |stats: perceptui::model::LossStats| {
+            if measure == Measure::Cost { stats.mean_cost() } else { loss.error(stats) }
         };
-        let of_stats = |tally| measure.format(value(tally));
-        let trail: Vec<_> = snapshot.trail.iter().map(|&(at, tally)| (at, value(tally) as f32)).collect();
+        let of_stats = |stats| measure.format(value(stats));
+        let trail: Vec<_> = snapshot.trail.iter().map(|&(at, stats)| (at, value(stats) as f32)).collect();
         let in_range: Vec<Point> = trail.iter().map(|&(_, value)| (0, value, value, value).into()).collect();
-        let newest = snapshot.trail.last().map(|&(_, tally)| tally).or(state.last_pass);
+        let newest = snapshot.trail.last().map(|&(_, stats)| stats).or(state.last_pass);
         // Costs under different rules are not on one scale.
         let parent = snapshot.runs.iter().find(|other| {
             Some(other.number) == run.parent && other.state.settings.model == state.settings.model
@@ -107,7 +107,7 @@ impl<'a> MetricSeries<'a> {
             .cursor
             .map_or(newest, |cursor| cursor.pass.filter(|_| cursor.reached == cursor.iteration));
         let test = match snapshot.evaluation.held_out.filter(|_| !snapshot.is_working) {
-            Some(tally) => Some(of_stats(tally)),
+            Some(stats) => Some(of_stats(stats)),
             None if snapshot.cursor.is_some() => None,
             None => curves[1].last().map(|point| measure.format(point.value.into())),
         };

@@ -112,7 +112,7 @@ pub fn list(
 pub fn enlarged(app: &App, experiment: &Experiment, entry: &Entry, area: Rect, buffer: &mut Buffer) {
     const WIDTH: usize = 74;
     let (theme, evaluation) = (app.screen.theme, &experiment.evaluation);
-    let (data, (unit, format)) = (&evaluation.data, wording::contribution_unit(evaluation.network.loss));
+    let (data, format) = (&evaluation.data, wording::contribution_format(evaluation.network.loss));
     let found = experiment.contributions.result(entry.sample).and_then(|found| found.as_ref().ok());
     let mut all: Vec<_> = cells(experiment, entry).map(|(name, text)| (name, text, None)).collect();
     if let Some((found, schema)) = found.zip(data.schema.table()) {
@@ -145,9 +145,7 @@ pub fn enlarged(app: &App, experiment: &Experiment, entry: &Entry, area: Rect, b
             .chain(effect)
     };
     let reason = found.map_or("Working out each column's contribution…".into(), |found| {
-        let class = found.prediction.label.class().map(|_| format!(" of {}", data.targets.brief(found.prediction.label)));
-        let (value, average, reference) = (format(found.value), format(found.average), wording::reference(found.reference));
-        format!("The model's {unit}{} is {value} here, and {average} {reference}. The columns add up to the difference.", class.unwrap_or_default())
+        wording::contributions(found, evaluation.network.loss, data)
     });
     let mut reason = wrap(&reason, columns * width, theme.muted());
     reason.resize(2, Line::default());

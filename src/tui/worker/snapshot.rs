@@ -37,7 +37,7 @@ pub struct Snapshot {
     pub evaluation: Arc<Evaluation>,
     /// Of a cnn in training. They are cheap to copy, so they do not wait for the next evaluation.
     pub convolutions: Option<Arc<Convolutions>>,
-    /// Moments of a slow iteration that is under way, each with the tally of its pass so far.
+    /// Moments of a slow iteration that is under way, each with the stats of its pass so far.
     pub trail: Vec<(f64, LossStats)>,
     pub cursor: Option<Cursor>,
     pub update: Option<Arc<Update>>,

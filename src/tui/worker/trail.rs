@@ -12,7 +12,7 @@ const POINTS: usize = 40;
 pub struct Trail {
     /// The run's number and the iterations that it had finished.
     of: (usize, u64),
-    /// How far the run had come, in iterations, and the tally of the pass until then.
+    /// How far the run had come, in iterations, and the stats of the pass until then.
     points: Vec<(f64, LossStats)>,
 }
 

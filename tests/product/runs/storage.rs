@@ -19,7 +19,7 @@ fn a_sweep_keeps_the_weights_of_its_three_best_runs_and_leaves_other_runs_alone(
         );
     }
     assert_eq!(home.run("resume --json").json()["run"], ranked[0]["run"]);
-    home.refuses(&format!("eval {} spiral", ranked[4]["run"]), &["best runs only"]);
+    home.refuses(&format!("eval {} spiral", ranked[4]["run"]), &["has no weights"]);
     home.run("eval spiral-1 spiral");
 }
 
