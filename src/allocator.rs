@@ -48,3 +48,13 @@ pub fn share_one_arena_if_limited() {
         unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
     }
 }
+
+/// For a job that takes and frees the same few megabytes again and again. glibc would hand them back to
+/// the system each time, and every page would then fault anew.
+pub fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    for (parameter, bytes) in [(libc::M_MMAP_THRESHOLD, 8 << 20), (libc::M_TRIM_THRESHOLD, 64 << 20)] {
+        // SAFETY: it only sets a parameter, under the allocator's own lock.
+        unsafe { libc::mallopt(parameter, bytes) };
+    }
+}

@@ -31,7 +31,20 @@ struct Part {
     copies: Vec<(PathBuf, usize)>,
 }
 
+/// A probability as `{:.6}` writes it, in a third of the time.
+struct Millionths(f32);
+
+impl std::fmt::Display for Millionths {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match (f64::from(self.0) * 1e6).round_ties_even() {
+            count @ 0.0..1e6 => write!(out, "0.{:06}", count as u32),
+            _ => write!(out, "{:.6}", self.0),
+        }
+    }
+}
+
 pub fn run(args: &args::Predict) -> Result<()> {
+    crate::allocator::keep_freed_memory();
     let mut model = model::open(&args.model)?;
     model::apply_threshold(&mut model, &args.threshold)?;
     let sources =
@@ -188,7 +201,7 @@ fn rows(args: &args::Predict, model: &ModelFile, batch: &Batch, samples: &[u32])
                 }))?;
                 match network.loss {
                     Loss::Perceptron => csv.write_field(""),
-                    _ => number(&mut csv, format_args!("{:.6}", prediction.confidence)),
+                    _ => number(&mut csv, format_args!("{}", Millionths(prediction.confidence))),
                 }?;
             }
         }
@@ -197,7 +210,7 @@ fn rows(args: &args::Predict, model: &ModelFile, batch: &Batch, samples: &[u32])
             csv.write_field(reason.map_or("", |reason| REASONS[reason]))?;
         }
         kept.iter().try_for_each(|cell| csv.write_field(&*escape_formula(cell)))?;
-        all.iter().try_for_each(|share| number(&mut csv, format_args!("{share:.6}")))?;
+        all.iter().try_for_each(|share| number(&mut csv, format_args!("{}", Millionths(*share))))?;
         csv.write_record(None::<&[u8]>)?;
     }
     Ok(Part { csv: csv.into_inner()?, ..part })

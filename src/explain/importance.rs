@@ -1,6 +1,6 @@
 //! Permutation importance: how much worse a model does when one column is shuffled among the rows.
 
-use rand::seq::SliceRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 
 use super::mixer::{Mix, Mixer};
@@ -57,15 +57,19 @@ impl Importance {
         let (columns, mut random) = (mixer.table.columns.len(), generator(0, Purpose::Explain, 0));
         let budget = if effort == Effort::Full { 30_000_000_000 } else { 1_000_000_000 };
         let affordable = (budget / (columns * mixer.work())).clamp(FEWEST_ROWS, MOST_ROWS);
-        let labelled = samples.iter().filter_map(|&sample| Some((sample, data.targets.get(sample)?)));
-        let mut rows: Vec<(u32, Label)> = labelled.collect();
+        let labelled: Vec<u32> =
+            samples.iter().copied().filter(|&sample| data.targets.get(sample).is_some()).collect();
+        let mut chosen: Vec<u32> = labelled.sample(&mut random, affordable).copied().collect();
+        // In order, they are quicker to fetch.
+        chosen.sort_unstable();
+        let rows: Vec<(u32, Label)> =
+            chosen.iter().filter_map(|&sample| Some((sample, data.targets.get(sample)?))).collect();
         if rows.len() < 2 {
             refuse!("{}: shuffling a column needs two rows or more that have a label", data.spec.source);
         }
-        rows.shuffle(&mut random);
-        rows.truncate(affordable);
+
         let shuffles = (affordable / rows.len()).min(MOST_SHUFFLES);
-        let mut donors: Vec<u32> = rows.iter().map(|row| row.0).cycle().take(shuffles * rows.len()).collect();
+        let mut donors: Vec<u32> = chosen.repeat(shuffles);
         donors.chunks_mut(rows.len()).for_each(|donors| donors.shuffle(&mut random));
         let repeated = rows.repeat(shuffles);
 

@@ -58,6 +58,12 @@ impl ImputationStats {
 
     #[inline]
     fn read(&mut self, encoder: &NumberEncoder, table: &Table, row: usize, place: usize) -> Option<f64> {
+        let cell = table.row(row)[place];
+        cell.unpack().ok().or_else(|| self.read_word(encoder, table, row, place))
+    }
+
+    #[inline(never)]
+    fn read_word(&mut self, encoder: &NumberEncoder, table: &Table, row: usize, place: usize) -> Option<f64> {
         match encoder.read(table, table.row(row)[place]) {
             Reading::Value(value) => return Some(value),
             Reading::Missing => self.missing += 1,

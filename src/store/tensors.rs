@@ -92,18 +92,22 @@ impl<'a> Writer<'a> {
             ("checksum", "0".repeat(16)),
         ];
         self.metadata.extend(fixed.map(|(key, value)| (key.into(), value)));
+        // The crate would write the keys in a random order, and the same model must always be the same
+        // bytes. So it gets one long blank entry, whose place the metadata then takes.
+        let text = serde_json::to_vec(&self.metadata).map_err(|cause| failed(&cause))?;
+        let blank = [(String::new(), " ".repeat(text.len() - r#"{"":""}"#.len()))];
         let tensors = self.tensors.iter().map(|(name, tensor)| (name, tensor));
-        let mut bytes = safetensors::serialize(tensors, Some(self.metadata.clone().into_iter().collect()))
-            .map_err(|cause| failed(&cause))?;
-
-        // Fill in the checksum, and sort the keys so that the same model is always the same bytes.
-        // Neither changes the header's length.
+        let mut bytes =
+            safetensors::serialize(tensors, Some(blank.into())).map_err(|cause| failed(&cause))?;
         let length = u64::from_le_bytes(*bytes.first_chunk().expect("there is a header")) as usize;
         let (header, values) = bytes[8..].split_at_mut(length);
-        let mut sorted: serde_json::Value = serde_json::from_slice(header).map_err(|cause| failed(&cause))?;
-        sorted["__metadata__"]["checksum"] = checksum(values, Some(&self.metadata)).into();
-        sorted.sort_all_objects();
-        serde_json::to_writer(header, &sorted).map_err(|cause| failed(&cause))?;
+        let mut overwrite = |start: &str, new: &[u8]| {
+            let place = memchr::memmem::find(header, start.as_bytes()).expect("it was just written");
+            header[place..][..new.len()].copy_from_slice(new);
+        };
+        overwrite(r#"{"":""#, &text);
+        let key = r#""checksum":""#;
+        overwrite(key, (key.to_owned() + &checksum(values, Some(&self.metadata))).as_bytes());
         Ok(bytes)
     }
 }

@@ -95,3 +95,20 @@ fn features_are_cached_and_older_runs_still_work() {
     );
     assert!((run("resume mobilenet --iterations 5 --json").figure("cost") - 0.265_446_4).abs() < 1e-4);
 }
+
+#[test]
+#[ignore = "needs the pretrained weights"]
+fn pictures_unlike_the_training_ones_are_set_aside() {
+    let (home, _) = (Home::new(), open(&MOBILENET));
+    home.pictures("p/CLASS/N.png", 40, large_photo).pictures("like/CLASSN.png", 10, large_photo);
+    home.pictures("unlike/CLASSN.png", 5, |_, seed| {
+        RgbImage::from_fn(96, 72, |x, y| [(x * x + y * y) as u8 / (1 + seed as u8 % 3); 3].into())
+    });
+    let run = |arguments: &str| Ran::of(&mut with_weights(&home, arguments)).succeeded();
+    run("train p --out model");
+    let [like, unlike] = ["like", "unlike"].map(|folder| {
+        let reasons = run(&format!("predict model {folder} --min-probability 0")).column(3);
+        reasons.iter().filter(|reason| *reason == "unfamiliar").count()
+    });
+    assert!(like <= 3 && unlike == 10, "{like} {unlike}");
+}

@@ -102,9 +102,14 @@ const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unkno
 
 /// The number that `text` starts with and its length, if it needs nothing but parsing. Codes with
 /// leading zeros and long ids are left to be words, so that they keep their spelling.
-#[inline]
+#[expect(clippy::inline_always, reason = "a call for each cell costs as much as parsing it")]
+#[inline(always)]
 pub fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
-    let (value, length) = short_number::parse(text).or_else(|| fast_float2::parse_partial(text).ok())?;
+    #[inline(never)]
+    fn any_number(text: &[u8]) -> Option<(f64, usize)> {
+        fast_float2::parse_partial(text).ok()
+    }
+    let (value, length) = short_number::parse(text).or_else(|| any_number(text))?;
     (value.abs() < 1e15 && !matches!(text, [b'0', b'0'..=b'9', ..])).then_some((value, length))
 }
 

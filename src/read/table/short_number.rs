@@ -14,7 +14,8 @@ fn outside(word: u64, low: u8, high: u8) -> u64 {
 }
 
 /// The number that `text` starts with and its length, if it is as plain as `-12.5` and some text follows.
-#[inline]
+#[expect(clippy::inline_always, reason = "a call for each cell costs as much as parsing it")]
+#[inline(always)]
 pub fn parse(text: &[u8]) -> Option<(f64, usize)> {
     let text: &[u8; 10] = text.first_chunk()?;
     let word = |first: usize| u64::from_le_bytes(std::array::from_fn(|place| text[first + place]));
