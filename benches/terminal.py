@@ -86,6 +86,18 @@ class Session:
             assert time.perf_counter() < deadline, f"it never finished: {self.text()}"
             self.watch(0.25)
 
+    def until_run_finished(self, run: int, keys: bytes) -> float:
+        """Goes by the screen, since a run that ends within one frame never rewrites the word "finished"."""
+        self.text()
+        started = time.perf_counter()
+        self.send(keys)
+        while True:
+            self.pump()
+            seconds, text = time.perf_counter() - started, self.text()
+            if f"Run {run} " in text and "finished" in text.split("\n")[0]:
+                return seconds
+            assert seconds < 60, f"run {run} never finished: {text}"
+
     def key_to_frame(self):
         """The wait for the help to open, 200 times or for as long as the run trains."""
         waits = []
@@ -169,9 +181,9 @@ def measurements(binary, data, state):
     session = paused(data / "cats-dogs", *CLASSIC)
     session.until(FINISHED, b" ")
     replays = []
-    for key in b"-+-+-+-":
+    for run, key in enumerate(b"-+-+-+-", start=2):
         session.watch(0.3)
-        replays.append(session.until(FINISHED, bytes([key])))
+        replays.append(session.until_run_finished(run, bytes([key])))
     yield "Classic recipe: a new rate to its finished curve", f"{1000 * median(replays):.0f} ms"
     sweep = session.until(b"to go", b"S") + session.until(SWEEP_END)
     yield "Classic recipe: a sweep of ten rates", f"{sweep:.2f} s"

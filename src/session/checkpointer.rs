@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::dataset::Bits;
 use crate::error::Result;
+use crate::model::Network;
 use crate::store::ModelFile;
 use crate::store::runs::{Activity, DataKeys, OutRecord, Record, RunLock, Runs, SweepRecord};
 use crate::train::{Change, Position, Settings, State, Trainer};
@@ -113,8 +114,13 @@ impl Checkpointer {
         self.weights = Keeping::Pinned;
     }
 
-    /// `None` if there was nothing to save.
-    pub(super) fn save(&mut self, trainer: &Trainer, extras: Extras) -> Option<Result<()>> {
+    /// `network` is the trainer's, if that has been made already. Gives `None` if there was nothing to save.
+    pub(super) fn save(
+        &mut self,
+        trainer: &Trainer,
+        network: Option<&Network>,
+        extras: Extras,
+    ) -> Option<Result<()>> {
         let (state, revision) = (trainer.state(), revision(trainer.state()));
         self.next_try = Instant::now() + INTERVAL;
         let is_behind = match &self.saved {
@@ -122,13 +128,13 @@ impl Checkpointer {
             None => state.position > Position::default() || extras.sweep.is_some(),
         };
         (self.is_enabled && (is_behind || self.is_forced)).then(|| {
-            self.write(trainer, extras.clone())?;
+            self.write(trainer, network, extras.clone())?;
             (self.saved, self.is_forced) = (Some((revision, extras)), false);
             Ok(())
         })
     }
 
-    fn write(&mut self, trainer: &Trainer, extras: Extras) -> Result<()> {
+    fn write(&mut self, trainer: &Trainer, network: Option<&Network>, extras: Extras) -> Result<()> {
         let (state, training) = (trainer.state(), trainer.training());
         let (data, lacks_weights) = (&training.data, self.weights == Keeping::Dropped);
         let lock = match &mut self.lock {
@@ -140,9 +146,10 @@ impl Checkpointer {
                 lock
             }
         };
+        let network = || network.cloned().unwrap_or_else(|| trainer.network());
         // Each reads all of the data.
         let (model, keys) = rayon::join(
-            || (!lacks_weights).then(|| ModelFile::new(trainer.network(), state, data)),
+            || (!lacks_weights).then(|| ModelFile::new(network(), state, data)),
             || self.keys.get_or_insert_with(|| DataKeys::of(data)).clone(),
         );
         let [train_score, validation_score, test_score] = extras.scores.unwrap_or_default();

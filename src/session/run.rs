@@ -117,7 +117,8 @@ impl Run {
 
     /// `None` if there was nothing to save.
     pub(super) fn save(&mut self, out: Option<PathBuf>, sweep: Option<SweepRecord>) -> Option<Result<()>> {
-        let scores = self.known_outcome().map(|outcome| Scores::of(&outcome));
+        let outcome = self.known_outcome();
+        let scores = outcome.as_deref().map(Scores::of);
         let path = out.and_then(|path| std::path::absolute(path).ok()).filter(|path| path.to_str().is_some());
         let extras = Extras {
             scores: scores.map(|scores| [Some(scores.train), scores.validation, scores.test]),
@@ -125,7 +126,8 @@ impl Run {
             challenger: self.challenger.clone(),
             sweep,
         };
-        let saved = self.checkpointer.save(&self.trainer, extras);
+        let saved =
+            self.checkpointer.save(&self.trainer, outcome.as_ref().map(|known| &known.network), extras);
         self.note_name();
         saved
     }

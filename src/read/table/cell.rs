@@ -102,7 +102,7 @@ const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unkno
 
 /// The number that `text` starts with and its length, if it needs nothing but parsing. Codes with
 /// leading zeros and long ids are left to be words, so that they keep their spelling.
-#[expect(clippy::inline_always, reason = "a call for each cell costs as much as parsing it")]
+// A call for each cell would cost as much as parsing it.
 #[inline(always)]
 pub fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
     #[inline(never)]
