@@ -19,8 +19,8 @@ from statistics import median, quantiles
 import pyte
 
 FRAME_END = b"\x1b[?2026l"
-# Only changed cells are written, so these are what is new when "finished" replaces the word before.
-FINISHED, SWEEP_END = b"shed", b"cats-dogs"
+# Only changed cells are written, so this is what is new when "finished" replaces the word before.
+FINISHED = b"shed"
 ANSWERS = {
     b"\x1bP$qm": b"\x1bP1$r0;38:2::1:2:3m\x1b\\",
     b"\x1b]11;?": b"\x1b]11;rgb:1010/1212/1616\x1b\\",
@@ -86,17 +86,17 @@ class Session:
             assert time.perf_counter() < deadline, f"it never finished: {self.text()}"
             self.watch(0.25)
 
-    def until_run_finished(self, run: int, keys: bytes) -> float:
-        """Goes by the screen, since a run that ends within one frame never rewrites the word "finished"."""
+    def until_finished_with(self, sign: str, keys: bytes) -> float:
+        """Goes by the screen, since a frame writes only what has changed, which may not be the word "finished"."""
         self.text()
         started = time.perf_counter()
         self.send(keys)
         while True:
             self.pump()
             seconds, text = time.perf_counter() - started, self.text()
-            if f"Run {run} " in text and "finished" in text.split("\n")[0]:
+            if sign in text and "finished" in text.split("\n")[0]:
                 return seconds
-            assert seconds < 60, f"run {run} never finished: {text}"
+            assert seconds < 60, f"it never finished with {sign}: {text}"
 
     def key_to_frame(self):
         """The wait for the help to open, 200 times or for as long as the run trains."""
@@ -183,9 +183,9 @@ def measurements(binary, data, state):
     replays = []
     for run, key in enumerate(b"-+-+-+-", start=2):
         session.watch(0.3)
-        replays.append(session.until_run_finished(run, bytes([key])))
+        replays.append(session.until_finished_with(f"Run {run} ", bytes([key])))
     yield "Classic recipe: a new rate to its finished curve", f"{1000 * median(replays):.0f} ms"
-    sweep = session.until(b"to go", b"S") + session.until(SWEEP_END)
+    sweep = session.until_finished_with("Runs are ranked", b"S")
     yield "Classic recipe: a sweep of ten rates", f"{sweep:.2f} s"
     yield "Peak memory, classic recipe on the dashboard", f"{session.close():.0f} MB"
 
