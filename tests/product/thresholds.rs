@@ -81,7 +81,10 @@ fn a_threshold_decides_alike_in_every_command() {
 fn a_threshold_that_is_chosen_on_the_screen_is_saved_and_repeated() {
     let home = with_rare_class();
     let mut pty = Pty::open(home.command("train t.csv --iterations 5 --out model"), PLAIN);
-    pty.send(">>>>").shows("Wrote model").send("5").shows("Confusion, validation");
+    pty.send(">>>>")
+        .until("the model", |_| home.path("model").exists())
+        .send("5")
+        .shows("Confusion, validation");
     pty.send("\x1b[D\x1b[D\x1b[D").shows("Threshold 0.35").send("q").ends_with(0).shows("--threshold 0.35");
     for model in ["model", "t-1"] {
         assert_eq!(home.run(&format!("eval {model} t.csv --json")).json()["threshold"], 0.35);
