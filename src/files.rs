@@ -79,7 +79,9 @@ pub fn is_unsupported(cause: &io::Error) -> bool {
 
 /// What the unfinished versions of `path` are called, up to their random ending.
 pub fn draft_prefix(path: &Path) -> String {
-    format!(".{}.", path.file_name().unwrap_or_default().to_string_lossy())
+    // A name may have 255 bytes, and the draft's has more around it.
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    format!(".{}.", &name[..name.floor_char_boundary(230)])
 }
 
 /// A file beside `path` that vanishes unless it is given to [`publish`]. If the process is killed, the

@@ -135,7 +135,8 @@ pub fn significant(value: f64, digits: usize) -> String {
 
 /// As [`significant`], but with the whole part as it is: the year 2008 is not 2010.
 pub fn brief(value: f64, digits: usize) -> String {
-    significant(value, digits.max(value.abs().log10() as usize + 1).min(17))
+    let whole = if value.abs() < 1e10 { value.abs().log10() as usize + 1 } else { 0 };
+    significant(value, digits.max(whole).min(17))
 }
 
 /// The shortest text that reads back as exactly `value`.

@@ -35,7 +35,7 @@ CATEGORIES = {
         + ["#NULL!", "-", "unknown", "."],
     ),
     "region": (["EU", "NA", "AS", "SA"], ["na", "", "null", "OC"]),
-    "member": (["yes", "no"], ["Y", "TRUE", "t", "1", "0", "F", "false", "n", "maybe", ""]),
+    "member": (["yes", "no"], ["Y", "TRUE", "t", "1", "1.0", "yes.", "0", "F", "false", "n", "maybe", ""]),
     "genotype": (["AA", "Aa", "aa"], ["aA", "Aa."]),
     "grade": (["1", "2.5", "-3", "0", "10"], ["1.0", "01", "+1", "2.50", "-3.0", "0.0", "3", "100", "25"]),
 }

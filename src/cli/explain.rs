@@ -5,6 +5,7 @@ use perceptui::Error;
 use perceptui::dataset::Dataset;
 use perceptui::explain::{Contributions, Effort, Importance};
 use perceptui::model::Network;
+use perceptui::note::Note;
 use perceptui::pipeline::Selection;
 use perceptui::text::counted;
 use serde_json::json;
@@ -20,10 +21,13 @@ pub fn run(args: &args::Explain) -> Result<()> {
             Error::Input(format!("this model reads pictures, which have no columns; {remedy}")).into()
         );
     }
-    let data =
+    let mut data =
         model::load_data(&model, &args.inputs, args.row.map(|_| Selection::All).or(args.inputs.split))?;
-    // The first note says which rows are scored, and one row's explanation scores none.
-    output::notes(wording::notes(&data.notes[usize::from(args.row.is_some())..]));
+    // One row's explanation scores nothing.
+    let is_about_scores = |note: &Note| matches!(note, Note::Scoring { .. } | Note::UnknownClasses { .. });
+    data.notes.retain(|note| args.row.is_none() || !is_about_scores(note));
+    output::notes(wording::notes(&data.notes));
+    output::lines(wording::threshold(&model.network, data.classes()).filter(|_| !args.json))?;
     match args.row {
         Some(line) => row(&model.network, &data, line, args.json),
         None => columns(&model.network, &data, args.json),
@@ -65,13 +69,13 @@ fn columns(network: &Network, data: &Dataset, is_json: bool) -> Result<()> {
     let rows = columns
         .iter()
         .map(|each| vec![each.name.clone(), text(each.shuffled_score), wording::importance(each.importance)]);
-    let bars = columns.iter().map(|each| bar(each.importance, columns[0].importance));
+    let bars = columns.iter().map(|each| bar(each.importance, columns[0].importance.max(Importance::SLIGHT)));
     print_table(&[header].into_iter().chain(rows).collect::<Vec<_>>(), 1, bars)
 }
 
 fn row(network: &Network, data: &Dataset, line: u64, is_json: bool) -> Result<()> {
     let (Some((table, _)), Some(schema)) = (data.samples.table_row(0), data.schema.table()) else {
-        return Err(Error::Input(format!("{}: it has no rows", data.spec.source)).into());
+        unreachable!("the data is a table with rows");
     };
     let row = table.row_at(line).min(table.rows() - 1);
     if table.line(row) != line {
@@ -98,12 +102,8 @@ fn row(network: &Network, data: &Dataset, line: u64, is_json: bool) -> Result<()
         }))?);
     }
     let format = wording::contribution_format(network.loss);
-    let truth = data.targets.get(row as u32).map(|label| format!(", true {}", data.targets.brief(label)));
-    output::line(format!(
-        "line {line}: predicted {}{}",
-        data.targets.brief(predicted),
-        truth.unwrap_or_default()
-    ))?;
+    let truth = data.targets.get(row as u32).map(|label| format!(", true {}", data.brief(label)));
+    output::line(format!("line {line}: predicted {}{}", data.brief(predicted), truth.unwrap_or_default()))?;
     output::line(wording::contributions(&found, network.loss, data))?;
     output::line("")?;
     let header = ["column", "value", "contribution"].map(String::from).to_vec();

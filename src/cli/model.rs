@@ -34,9 +34,17 @@ pub fn open(name: &Path) -> perceptui::Result<ModelFile> {
 pub fn load_data(model: &ModelFile, args: &ModelAndData, selection: Option<Selection>) -> Result<Dataset> {
     let mut spec = args.read.spec(Source::named(&args.data)?);
     spec.columns.label.clone_from(&args.label);
-    Ok(watch::with_bar(|progress| {
+    let data = watch::with_bar(|progress| {
         pipeline::load_for_model(&spec, &model.schema, &model.provenance, selection, progress)
-    })?)
+    })?;
+    if data.samples.count() == 0 {
+        return Err(Error::Input(format!(
+            "{}: it has no rows; give a table with data under its header",
+            spec.source
+        ))
+        .into());
+    }
+    Ok(data)
 }
 
 /// Gives the model the positive class and the threshold that were asked for, in place of its own.

@@ -3,14 +3,14 @@
 
 use std::ops::Range;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use bytemuck::Pod;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::near_duplicates::Sketches;
+use super::packed::{Bits, Packed};
+use super::training_rows::{Relation, Role, TrainingRows};
 use super::{Correction, Dataset, Origin, Samples, Targets, UNLABELLED};
 use crate::model::{Inputs, Label};
 
@@ -50,12 +50,8 @@ struct Positions {
     covered: usize,
     train: Bits,
     test: Bits,
-    /// The hashes of a table's training rows, by which they are known after an edit or a sort.
-    #[serde(default)]
-    rows: Packed<u32>,
-    /// Of a long table, only the hashes up to this are kept.
-    #[serde(default)]
-    highest_row: Option<u32>,
+    #[serde(flatten)]
+    rows: TrainingRows,
 }
 
 /// What stands for a sample in a hash.
@@ -66,54 +62,6 @@ pub enum Hashed {
     Inputs,
     /// Its stored values and its words. A row's own hash also covers its label.
     Values,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Train,
-    Test,
-    /// A copy of a training sample.
-    Duplicate,
-    /// It was there at training, and was neither trained nor tested on.
-    Unused,
-    New,
-    /// A row of a long table that has been edited or sorted.
-    Unknown,
-}
-
-/// Numbers that are stored as little-endian bytes in base 64.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String", bound = "T: Pod")]
-struct Packed<T>(Vec<T>);
-
-impl<T: Pod> From<Packed<T>> for String {
-    fn from(packed: Packed<T>) -> Self {
-        BASE64_STANDARD.encode(bytemuck::cast_slice::<T, u8>(&packed.0))
-    }
-}
-
-impl<T: Pod> TryFrom<String> for Packed<T> {
-    type Error = base64::DecodeError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        BASE64_STANDARD.decode(text).map(|bytes| Self(bytemuck::pod_collect_to_vec(&bytes)))
-    }
-}
-
-/// A set of samples.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Bits(Packed<u8>);
-
-impl Bits {
-    pub fn of(samples: &[u32]) -> Self {
-        let mut bits = vec![0_u8; samples.iter().max().map_or(0, |&last| last as usize / 8 + 1)];
-        samples.iter().for_each(|&sample| bits[sample as usize / 8] |= 1 << (sample % 8));
-        Self(Packed(bits))
-    }
-
-    pub fn has(&self, sample: usize) -> bool {
-        self.0.0.get(sample / 8).is_some_and(|byte| byte >> (sample % 8) & 1 == 1)
-    }
 }
 
 impl Hashed {
@@ -180,18 +128,11 @@ impl Hashed {
 
 impl Positions {
     fn of(data: &Dataset, train: &[u32], test: &[u32]) -> Self {
-        /// More hashes would swell the model's file.
-        const MOST_ROWS: u64 = 100_000;
         let (samples, hashed) = (&data.samples, Hashed::Values);
         let count = samples.main_count();
         // Where rows repeat by chance, an equal row is no sign of having been trained on.
         let known = if data.grouping.are_distinctive { train } else { &[] };
-        let highest_row =
-            (known.len() as u64 > MOST_ROWS).then(|| ((MOST_ROWS << 32) / known.len() as u64) as u32);
-        let hashes = known.par_iter().map(|&row| hashed.row(samples, data.original_targets(), row) as u32);
-        let mut rows: Vec<u32> = hashes.filter(|&hash| hash <= highest_row.unwrap_or(u32::MAX)).collect();
-        rows.sort_unstable();
-        rows.dedup();
+        let hash = |row| hashed.row(samples, data.original_targets(), row) as u32;
         Self {
             fingerprint: hashed.fingerprint(samples, 0..count),
             hashed,
@@ -199,8 +140,7 @@ impl Positions {
             covered: samples.count(),
             train: Bits::of(train),
             test: Bits::of(test),
-            rows: Packed(rows),
-            highest_row,
+            rows: TrainingRows::of(known, hash, data.grouping.groups.as_deref()),
         }
     }
 
@@ -219,25 +159,22 @@ impl Positions {
     }
 
     fn roles(&self, samples: &Samples, targets: &Targets) -> Vec<Role> {
-        let (trained, known): (HashSet<u32>, _) =
-            (self.rows.0.iter().copied().collect(), self.locate(samples, samples.count()));
-        let role = |sample: usize| match &known {
-            Some(known) if known.contains(&sample) => self.role_at(sample - known.start),
-            _ if trained.is_empty() || !matches!(samples.origin, Origin::Rows(_)) => Role::New,
-            _ => match self.hashed.row(samples, targets, sample as u32) as u32 {
-                hash if trained.contains(&hash) => Role::Train,
-                hash if known.is_none() && self.highest_row.is_some_and(|highest| hash > highest) => {
-                    Role::Unknown
-                }
-                _ => Role::New,
-            },
+        let known = self.locate(samples, samples.count());
+        let relation = match known {
+            Some(_) => Relation::Appended,
+            None if samples.count() == self.count => Relation::SameCount,
+            None => Relation::Other,
         };
-        let mut roles: Vec<Role> = (0..samples.count()).into_par_iter().map(role).collect();
-        // If hardly any of the rows that can be checked were trained on, the others are new as well.
-        let count = |wanted: Role| roles.iter().filter(|&&role| role == wanted).count();
-        if 100 * count(Role::Train) <= count(Role::New) {
-            roles.iter_mut().filter(|role| **role == Role::Unknown).for_each(|role| *role = Role::New);
-        }
+        let known = known.unwrap_or_default();
+        let mut roles = if self.rows.is_empty() || !matches!(samples.origin, Origin::Rows(_)) {
+            vec![Role::New; samples.count() - known.len()]
+        } else {
+            let others = (0..known.start).into_par_iter().chain(known.end..samples.count());
+            let hashes: Vec<u32> =
+                others.map(|row| self.hashed.row(samples, targets, row as u32) as u32).collect();
+            self.rows.roles(&hashes, relation)
+        };
+        roles.splice(known.start..known.start, (0..known.len()).map(|place| self.role_at(place)));
         roles
     }
 }

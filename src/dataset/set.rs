@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::split::Grouping;
 use super::{DataSpec, Origin, Samples, Targets};
+use crate::model::Label;
 use crate::note::{Note, SampleKind};
-use crate::schema::{Features, Scale, Schema, Task};
+use crate::schema::{Features, Scale, Schema, Target, Task};
+use crate::text::brief;
 
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -96,6 +98,16 @@ impl Dataset {
             kind: self.kind(),
             classes,
         })
+    }
+
+    /// A label as short text. An amount gets more digits if the amounts lie close together, as latitudes do.
+    pub fn brief(&self, label: Label) -> String {
+        match (label, &self.schema.target) {
+            (Label::Value(value), Target::Value(encoder)) => {
+                brief(value, 4 + (encoder.centre * encoder.factor).abs().log10() as usize)
+            }
+            _ => self.targets.exact(label),
+        }
     }
 
     /// The name of the label's column, for a table.

@@ -4,7 +4,7 @@ use super::labels::count;
 use super::{Labels, MOST_CLASSES, UNLABELLED};
 use crate::model::{Label, TargetView};
 use crate::schema::Vocabulary;
-use crate::text::{brief, exact};
+use crate::text::exact;
 
 #[derive(Clone, Debug)]
 pub enum Targets {
@@ -100,11 +100,6 @@ impl Targets {
             Label::Class(class) => self.classes()[class as usize].clone(),
             Label::Value(value) => exact(value),
         }
-    }
-
-    /// A label as short text.
-    pub fn brief(&self, label: Label) -> String {
-        label.value().map_or_else(|| self.exact(label), |value| brief(value, 4))
     }
 
     /// The label that `text` names. A class that is not known yet is added, unless there are too many.

@@ -45,6 +45,8 @@ pub struct Importance {
 }
 
 impl Importance {
+    /// Less than this may be noise, which must not fill a bar.
+    pub const SLIGHT: f64 = 0.01;
     /// Of as many of the labelled `samples` as the effort allows.
     pub fn of(
         network: &Network,
@@ -64,8 +66,11 @@ impl Importance {
         chosen.sort_unstable();
         let rows: Vec<(u32, Label)> =
             chosen.iter().filter_map(|&sample| Some((sample, data.targets.get(sample)?))).collect();
-        if rows.len() < 2 {
-            refuse!("{}: shuffling a column needs two rows or more that have a label", data.spec.source);
+        if rows.iter().all(|row| row.1 == rows[0].1) {
+            refuse!(
+                "{}: the rows all have one label, so no column can matter; give rows with different labels",
+                data.spec.source
+            );
         }
 
         let shuffles = (affordable / rows.len()).min(MOST_SHUFFLES);
@@ -107,7 +112,7 @@ impl Importance {
 /// The mean validation loss of always answering these rows' mean, or their classes' shares.
 fn loss_of_guessing(loss: Loss, rows: &[(u32, Label)], data: &Dataset) -> f64 {
     let count = rows.len() as f64;
-    let guessing = if let Loss::SquaredError { deviation, .. } = loss {
+    if let Loss::SquaredError { deviation, .. } = loss {
         let values = || rows.iter().filter_map(|row| row.1.value());
         let mean = values().sum::<f64>() / count;
         values().map(|value| ((value - mean) / deviation).powi(2)).sum::<f64>() / count
@@ -116,6 +121,5 @@ fn loss_of_guessing(loss: Loss, rows: &[(u32, Label)], data: &Dataset) -> f64 {
         let brier = 1.0 - counts.iter().map(|&each| (each as f64 / count).powi(2)).sum::<f64>();
         // A perceptron's loss is 1 for a mistake, where the Brier score is 2.
         if loss == Loss::Perceptron { brier / 2.0 } else { brier }
-    };
-    if guessing > 1e-12 { guessing } else { 1.0 }
+    }
 }

@@ -37,6 +37,8 @@ impl Vocabulary {
     /// the same `number`, or is the same of yes and no.
     pub fn find(&self, text: &str, number: Option<f64>) -> Option<u32> {
         let found = self.exact.get(text).or_else(|| self.folded.get(&fold(text)));
-        *found.or_else(|| self.numbers.get(&number?.to_bits())).or_else(|| self.truths.get(&truth(text)?))?
+        *found
+            .or_else(|| self.numbers.get(&number?.to_bits()))
+            .or_else(|| self.truths.get(&truth(&fold(text))?))?
     }
 }

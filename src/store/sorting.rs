@@ -31,8 +31,11 @@ impl SortedFolder {
         if path.exists() && !path.is_dir() {
             refuse!("{} is a file; name a folder for the copies", path.display());
         }
-        let (mut taken, mut subfolders) = (HashSet::default(), Vec::new());
-        for name in names {
+        let mut names: Vec<_> = names.enumerate().collect();
+        // A name that is fit for a folder as it is has the first claim to it.
+        names.sort_by_key(|(_, name)| folder_name(name) != *name);
+        let (mut taken, mut subfolders) = (HashSet::default(), vec![PathBuf::new(); names.len()]);
+        for (place, name) in names {
             let mut name = folder_name(name);
             // Some file systems ignore case.
             while !taken.insert(name.to_lowercase()) {
@@ -45,7 +48,7 @@ impl SortedFolder {
                     subfolder.display()
                 );
             }
-            subfolders.push(subfolder);
+            subfolders[place] = subfolder;
         }
         Ok(Self { path: path.to_owned(), subfolders })
     }

@@ -2,7 +2,7 @@
 
 use perceptui::dataset::Dataset;
 use perceptui::explain::{Contributions, Reference};
-use perceptui::model::{Loss, Network, Prediction, Threshold};
+use perceptui::model::{Label, Loss, Network, Prediction, Threshold};
 use perceptui::text::{brief, counted, exact, percent, significant};
 use perceptui::train::ModelKind;
 
@@ -46,7 +46,7 @@ pub fn contribution_format(loss: Loss) -> fn(f64) -> String {
 
 /// What a row's contributions add up to.
 pub fn contributions(found: &Contributions, loss: Loss, data: &Dataset) -> String {
-    let (class, format) = (data.targets.brief(found.prediction.label), contribution_format(loss));
+    let (class, format) = (data.brief(found.prediction.label), contribution_format(loss));
     let subject = match loss {
         Loss::CrossEntropy => format!("probability of {class}"),
         Loss::Perceptron => format!("score for {class}"),
@@ -56,7 +56,8 @@ pub fn contributions(found: &Contributions, loss: Loss, data: &Dataset) -> Strin
         Reference::Rows(count) => format!("on average over {}", counted(count, "row")),
         Reference::TypicalRow => "for a typical training row".into(),
     };
-    let (value, average) = (format(found.value), format(found.average));
+    let [value, average] = [found.value, found.average]
+        .map(|value| if data.is_regression() { data.brief(Label::Value(value)) } else { format(value) });
     format!(
         "The model's {subject} is {value} here, and {average} {reference}. The columns add up to the difference."
     )

@@ -66,6 +66,16 @@ fn a_linear_models_contributions_are_its_slopes_times_the_distances_from_the_mea
 }
 
 #[test]
+fn amounts_that_lie_close_together_get_more_digits() {
+    let home = Home::new();
+    home.table("t.csv", "a,target", 200, |number, _| {
+        format!("{},{:.4}", number % 50, 51.5 + (number % 50) as f64 / 1e4)
+    });
+    home.run("train t.csv --model linear --task regress --out model");
+    home.run("explain model t.csv --row 9").says(&["true 51.5007"]);
+}
+
+#[test]
 fn contributions_add_up_to_the_difference_from_the_average_prediction() {
     let home = Home::new();
     home.write("p.csv", crate::home::PENGUINS)
@@ -82,6 +92,10 @@ fn contributions_add_up_to_the_difference_from_the_average_prediction() {
     let one: Vec<&str> = crate::home::PENGUINS.lines().take(2).collect();
     let alone = home.write("one.csv", one.join("\n")).run("explain model one.csv --row 2");
     alone.says(&["for a typical training row", "bill_length_mm", "+++"]);
+    let adelie: Vec<&str> = crate::home::PENGUINS.lines().take(100).collect();
+    home.write("adelie.csv", adelie.join("\n")).refuses("explain model adelie.csv", &["one label"]);
+    home.run("eval model adelie.csv --report adelie.html");
+    home.write("empty.csv", adelie[0]).refuses("explain model empty.csv", &["no rows"]);
     home.refuses("explain model p.csv --row 1", &["p.csv", "from 2 to 345"]);
     home.photos("p/CLASS/N.png", 5).run("train p --model logistic --out photos");
     home.refuses("explain photos p", &["no columns", "press H"]);

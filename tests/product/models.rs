@@ -1,5 +1,6 @@
 //! Model files, and `eval` and `predict` on them.
 
+use rand::RngExt;
 use serde_json::json;
 
 use crate::home::{Home, PENGUINS};
@@ -132,6 +133,32 @@ fn training_rows_are_known_after_a_sort_and_shifted_columns_are_refused() {
         body.lines().zip(1..).map(|(line, id)| format!("{id}{}", &line[line.find(',').unwrap()..]));
     home.write("ids.csv", numbered.collect::<Vec<_>>().join("\n"))
         .refuses("predict model ids.csv", &["column 1", "instead of the label"]);
+}
+
+#[test]
+fn rows_that_only_equal_training_rows_by_chance_are_scored() {
+    let home = Home::new();
+    let passenger = |number: usize, random: &mut rand_chacha::ChaCha8Rng| {
+        let (age, class) = (random.random_range(0..90), random.random_range(0..3));
+        format!(
+            "Person {number} {},{age},{class},{}",
+            random.random::<u32>(),
+            age + 30 * class > random.random_range(40..110)
+        )
+    };
+    for (name, count) in [("t.csv", 500), ("new.csv", 300)] {
+        home.table(name, "name,age,class,label", count, passenger);
+    }
+    let trained = home.run("train t.csv --model logistic --out model --json");
+    let text = home.text("t.csv");
+    let (header, body) = text.split_once('\n').unwrap();
+    home.write("sorted.csv", [header].into_iter().chain(body.lines().rev()).collect::<Vec<_>>().join("\n"));
+    let sorted = home.run("eval model sorted.csv --json");
+    assert_eq!(
+        [sorted.figure("samples"), sorted.figure("accuracy")],
+        [100.0, trained.figure("test_accuracy")]
+    );
+    assert_eq!(home.run("eval model new.csv --json").json()["samples"], 300);
 }
 
 #[test]

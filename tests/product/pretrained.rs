@@ -57,7 +57,13 @@ fn auto_reads_photos_with_mobilenet_and_the_screen_goes_on_to_dinov2() {
     run("predict model p/red/0.png").says(&["p/red/0.png,red,"]);
 
     let mut pty = Pty::open(with_weights(&home, "train p --paused"), PLAIN);
-    pty.shows("paused").send("3F").shows("384 inputs").send("2H").shows("support");
+    pty.shows("paused")
+        .send("3")
+        .shows("that it is surest of")
+        .send("F")
+        .shows("384 inputs")
+        .send("2H")
+        .shows("support");
     pty.send("3F").shows("12,288 inputs").send("F").shows("1,280 inputs").send("q").ends_with(0);
 }
 

@@ -38,7 +38,9 @@ fn a_table_gets_its_scores_curves_and_columns_with_the_users_text_as_text() {
     // Precision and recall, ROC, importance and learning.
     assert_eq!(page.matches("<svg").count(), 4);
     home.run("eval model t.csv --report r.html");
-    home.refuses("eval model t.csv --report t.csv", &["t.csv", "will not be replaced"]);
+    home.write("mine.html", "mine")
+        .refuses("eval model t.csv --report mine.html", &["mine.html", "will not be replaced"]);
+    home.refuses("eval model t.csv --report r.pdf", &["name it r.html"]);
     home.refuses("eval model t.csv --report nowhere/r.html", &["nowhere"]);
 }
 

@@ -136,6 +136,9 @@ fn copies_stay_inside_their_folder_and_replace_nothing() {
     assert!(files() == expected);
     home.run("predict model new/2.png --min-probability 1 --copy-to doubts").says(&["unsure"]);
     assert!(home.path("doubts/unsure/2.png").exists());
+    let long = format!("{}.png", "é".repeat(125));
+    home.save(&long, &photo(false, 4));
+    home.run(&format!("predict model {long} --copy-to long")).says(&["copied 1 picture"]);
     std::os::unix::fs::symlink(home.path("p"), home.path("doubts/_tmp")).unwrap();
     home.refuses("predict model new --copy-to doubts", &["doubts/_tmp", "link"]);
 }

@@ -29,7 +29,7 @@ pub fn worst(subject: &Subject, importance: Option<&Importance>) -> Markup {
         subject.scored().filter(|(_, prediction, truth)| prediction.label != *truth).collect();
     mistakes.sort_by(|one, other| size(other).total_cmp(&size(one)));
     mistakes.truncate(MOST);
-    let name = |label| printable(&data.targets.brief(label)).into_owned();
+    let name = |label| printable(&data.brief(label)).into_owned();
     let detail = |prediction, truth| {
         error(prediction, truth).map_or_else(
             || wording::confidence(loss, prediction),

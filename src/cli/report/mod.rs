@@ -28,6 +28,13 @@ const GENERATOR: &str = "perceptui report";
 /// Refuses a place that cannot be written, or that holds anything but an older report.
 pub fn check_destination(path: &Path) -> Result<(), Error> {
     let (shown, mut start) = (path.display(), Vec::new());
+    if path
+        .extension()
+        .is_some_and(|ending| !["html", "htm"].iter().any(|html| ending.eq_ignore_ascii_case(html)))
+    {
+        let name = path.with_extension("html");
+        return Err(Error::Input(format!("{shown}: a report is an HTML page; name it {}", name.display())));
+    }
     if path.is_file() {
         let _ = fs::File::open(path).and_then(|file| file.take(200).read_to_end(&mut start));
     }
@@ -42,15 +49,17 @@ pub fn check_destination(path: &Path) -> Result<(), Error> {
     })
 }
 
+/// A note without its last clause, if that tells which flag to give. The page's readers give none.
+fn without_flags(note: &str) -> &str {
+    note.rsplit_once("; ").filter(|(_, advice)| advice.contains("--")).map_or(note, |(fact, _)| fact)
+}
+
 pub fn write(path: &Path, subject: &Subject) -> Result<()> {
     let Subject { model, data, assessment, .. } = subject;
-    let importance = (data.schema.table().is_some() && assessment.metrics.samples() > 1)
-        .then(|| {
-            watch::with_bar(|progress| {
-                Importance::of(&model.network, data, &data.test, Effort::Full, progress)
-            })
-        })
-        .transpose()?;
+    let importance =
+        watch::with_bar(|progress| Importance::of(&model.network, data, &data.test, Effort::Full, progress));
+    // Pictures have no columns, and rows of one label give them no importance.
+    let importance = if let Err(Error::Input(_)) = importance { None } else { Some(importance?) };
     let title = match data.label_name() {
         Some(label) => format!("Predicting {label} in {}", data.name),
         None => format!("Classifying the pictures of {}", data.name),
@@ -87,7 +96,7 @@ pub fn write(path: &Path, subject: &Subject) -> Result<()> {
                 }
                 footer {
                     h2 { "About the data" }
-                    ul { @for note in wording::notes(&data.notes) { li { (printable(&note)) } } }
+                    ul { @for note in wording::notes(&data.notes) { li { (printable(without_flags(&note))) } } }
                     p { "Made with perceptui " (env!("CARGO_PKG_VERSION")) "." }
                 }
             }

@@ -85,8 +85,8 @@ pub fn headline(subject: &Subject) -> Markup {
                     div {
                         (name)
                         b { (format(value)) }
-                        @if let Some((low, high)) = interval { span { "95% interval " (format(low)) " to " (format(high)) } }
-                        @if let Some(baseline) = baseline { span { "guessing gives " (format(baseline)) } }
+                        @if let Some((low, high)) = interval.filter(|_| scored.len() > 1) { span { "95% interval " (format(low)) " to " (format(high)) } }
+                        @if let Some(baseline) = baseline { span { "baseline " (format(baseline)) } }
                     }
                 }
             }

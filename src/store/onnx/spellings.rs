@@ -11,7 +11,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::read::table::{CellValue, MISSING, SPREADSHEET_ERRORS};
 use crate::schema::Vocabulary;
-use crate::text::{NO, YES, exact, fold};
+use crate::text::{NO, YES, exact, fold, truth};
 
 const SPACE: &str = r"[\s\pZ]";
 
@@ -50,7 +50,12 @@ pub fn patterns(names: &[String]) -> Vec<String> {
         let value = CellValue::of(synonym, None);
         let missing = || known.find("", None).filter(|_| value == CellValue::Missing);
         if let Some(place) = known.find(synonym, value.number()).or_else(missing) {
-            spellings[place as usize].push(format!("(?i:{})", literal(synonym)));
+            let spelling = match value.number() {
+                Some(number) => digits(number),
+                None if truth(synonym).is_some() => word(synonym),
+                None => format!("(?i:{})", literal(synonym)),
+            };
+            spellings[place as usize].push(spelling);
         }
     }
     spellings.iter().map(|spellings| format!("{SPACE}*(?:{}){SPACE}*", spellings.join("|"))).collect()

@@ -84,7 +84,7 @@ impl Experiment {
         if !Arc::ptr_eq(&snapshot.evaluation.data, &self.evaluation.data) {
             (self.review, self.dashboard) =
                 (Review::new(&snapshot.evaluation.data, recorder), Dashboard::of(&snapshot.evaluation));
-            (self.importance, self.contributions) = Default::default();
+            (self.importance, self.contributions, self.network) = Default::default();
             self.review.edits.recall(None);
             self.runs.forget_listing();
         }
@@ -132,7 +132,7 @@ impl Experiment {
     }
 
     pub fn network_layout(&self, screen: &Screen) -> geometry::NetworkLayout {
-        geometry::network(screen.area, &self.evaluation, self.dashboard.projection.is_some())
+        geometry::network(screen, &self.evaluation, self.dashboard.projection.is_some())
     }
 
     /// A cnn's newest filters, which may be newer than the evaluation.

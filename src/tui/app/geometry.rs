@@ -93,6 +93,8 @@ pub enum UnitView {
     Pictures,
     /// What each unit of every layer gives across the plane.
     Responses,
+    /// For pretrained features, the pictures that each class is surest of.
+    Examples,
     Bars,
 }
 
@@ -108,26 +110,34 @@ pub struct NetworkLayout {
 
 impl NetworkLayout {
     pub fn pages(&self) -> usize {
-        self.units.div_ceil(self.grid.page())
+        self.units.div_ceil(if self.unit_view == UnitView::Examples {
+            self.grid.rows
+        } else {
+            self.grid.page()
+        })
     }
 }
 
 pub const BAR_NAMES: u16 = 22;
 
 pub fn network(
-    area: Rect,
+    screen: &Screen,
     Evaluation { data, network, .. }: &Evaluation,
     has_scatter: bool,
 ) -> NetworkLayout {
     let [layers_area, mut panel] =
-        bands(area)[1].layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
+        bands(screen.area)[1].layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
     let unit_view = match (data.schema.picture_format(), data.schema.table()) {
         (Some(format), _) if format.features == Features::Pixels => UnitView::Pictures,
+        (Some(_), _) => UnitView::Examples,
         (_, Some(table)) if table.is_plane() && has_scatter => UnitView::Responses,
         _ => UnitView::Bars,
     };
     let layers = if unit_view == UnitView::Responses { &network.layers[..] } else { &network.layers[..1] };
-    let units = layers.iter().map(perceptui::model::Layer::units).sum();
+    let units = match unit_view {
+        UnitView::Examples => data.schema.classes().len(),
+        _ => layers.iter().map(perceptui::model::Layer::units).sum(),
+    };
     let is_small = |size: usize| size + 4 <= usize::from(panel.height).min(36);
     let is_drawn = (unit_view == UnitView::Responses
         || (unit_view == UnitView::Bars && network.layers.len() > 1))
@@ -143,6 +153,13 @@ pub fn network(
     let grid = if unit_view == UnitView::Bars {
         let columns = usize::from(width.saturating_sub(BAR_NAMES) / 18).clamp(1, units);
         Grid { columns, rows: 1, tile: (width.saturating_sub(BAR_NAMES) / columns as u16, height) }
+    } else if unit_view == UnitView::Examples {
+        // Real pixels can be read at a size where blocks cannot.
+        let smallest = if screen.grid_images.is_graphic() { 5 } else { 12 };
+        let rows = usize::from(height / smallest).clamp(1, units);
+        let tall = (height / rows as u16).min(24);
+        let columns = (width / (2 * tall + 4)).max(1);
+        Grid { columns: columns.into(), rows, tile: (width / columns, tall) }
     } else {
         // The largest squares that fit on one page, unless those are too small to read.
         let of_height = |rows: u16| {

@@ -10,6 +10,7 @@ use strum::VariantArray;
 
 use super::effect::Effect;
 use super::gallery::Gallery;
+use super::geometry::{NetworkLayout, UnitView};
 use super::leaving::{self, Leaving};
 use super::loading::{Loader, Loading};
 use super::popup::Reply;
@@ -184,6 +185,15 @@ impl App {
             let subject = review.heat_subject(evaluation);
             has_changed |=
                 review.heat.want(subject, evaluation, &self.gallery, (&self.events, self.options.threads));
+        }
+        if let Some(experiment) = self.experiments.get_mut(shown).filter(|_| self.view == View::Network)
+            && let NetworkLayout { unit_view: UnitView::Examples, grid, .. } =
+                experiment.network_layout(&self.screen)
+        {
+            let Experiment { network, evaluation, .. } = experiment;
+            network.choose_examples(evaluation);
+            has_changed |=
+                self.gallery.want(network.wanted_pictures(&evaluation.data, grid), &evaluation.data);
         }
         for (place, experiment) in self.experiments.iter_mut().enumerate() {
             let view = (place == shown && !self.leaving.is_unattended).then_some(self.view);

@@ -95,8 +95,7 @@ fn chosen_picture(
     theme: Theme,
     buffer: &mut Buffer,
 ) {
-    let name =
-        data.targets.get(sample).map_or_else(|| data.samples.name(sample), |label| data.targets.brief(label));
+    let name = data.targets.get(sample).map_or_else(|| data.samples.name(sample), |label| data.brief(label));
     let hint =
         Line::from_iter([Span::styled("2 ", theme.accent()), Span::styled("choose another", theme.muted())]);
     let block =

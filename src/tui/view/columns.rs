@@ -27,7 +27,7 @@ fn framed<'a>(
     block.render(area, buffer);
     let text = match experiment.importance.result(()) {
         Some(Ok(importance)) => return Some((inner, importance)),
-        Some(Err(_)) => "This needs rows with labels.",
+        Some(Err(_)) => "This needs rows with different labels.",
         None => "Shuffling each column…",
     };
     say(text, theme.muted(), inner, buffer);
@@ -43,8 +43,7 @@ fn lines(
 ) -> Vec<Line<'static>> {
     let room = width.saturating_sub(columns.iter().map(|each| figures(each).width()).max().unwrap_or(0) + 2);
     let names = columns.iter().map(|each| each.name.width()).max().unwrap_or(0).min(room * 3 / 5).min(32);
-    // A model that has learnt nothing yet has only noise to show, which must not fill the bars.
-    let largest = columns.first().map_or(1.0, |first| first.importance.max(0.01));
+    let largest = columns.first().map_or(1.0, |first| first.importance.max(Importance::SLIGHT));
     let line = |each: &ColumnImportance| {
         Line::from_iter([
             Span::raw(pad(&each.name, names) + " "),

@@ -123,7 +123,8 @@ impl<'a> MetricSeries<'a> {
             held_out: (is_validated || !run.data.test.is_empty()).then_some(held_out(state, is_validated).0),
             range: measure.range(app, &[curves[0], curves[1], earlier[0], earlier[1], &in_range]),
             time_axis: TimeAxis {
-                iterations: controls.iterations,
+                // A run that ended early would leave most of the chart empty.
+                iterations: if state.is_finished() { state.position.shown() } else { controls.iterations },
                 changes: reached.map(|change| change.at.elapsed(samples)).collect(),
                 cursor: snapshot.cursor.map(|cursor| cursor.iteration),
                 best: state.best.map(|best| best.iteration),

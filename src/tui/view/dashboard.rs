@@ -48,11 +48,11 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
     match (experiment.dashboard.shows_plot, &experiment.dashboard.projection, &experiment.dashboard.fit) {
         (true, Some(projection), _) => plot::draw(app, experiment, projection, main, buffer),
         (true, _, Some(axes)) => fit::draw(theme, evaluation, axes, main, buffer),
-        // The error of an amount is in the label's units, which says more than its cost.
+        // The cost of an amount is only its error squared, and would repeat that chart.
         _ if evaluation.data.is_regression() => {
-            return overview(app, experiment, [&error, &cost], [main, rest], buffer);
+            return overview(app, experiment, (&error, None), [main, rest], buffer);
         }
-        _ => return overview(app, experiment, [&cost, &error], [main, rest], buffer),
+        _ => return overview(app, experiment, (&cost, Some(&error)), [main, rest], buffer),
     }
     // On a large screen the confusion matrix takes the room that would stretch the sparklines.
     let (needed, classes) = (scores::matrix_width(app, evaluation), evaluation.data.classes().len() as u16);
@@ -81,7 +81,7 @@ fn matrix_height(classes: u16, room: u16) -> u16 {
 fn overview(
     app: &App,
     experiment: &Experiment,
-    [first, second]: [&MetricSeries; 2],
+    (first, second): (&MetricSeries, Option<&MetricSeries>),
     [main, side]: [Rect; 2],
     buffer: &mut Buffer,
 ) {
@@ -117,7 +117,8 @@ fn overview(
     }
 
     // Each panel at the side takes what it needs, if that is left after the ones before it.
-    let mut left = side.height.saturating_sub(SPARKLINES.0);
+    let (lowest, tallest) = if second.is_some() { SPARKLINES } else { (0, 0) };
+    let mut left = side.height.saturating_sub(lowest);
     let mut take = |least: u16, most: u16, spared: u16| {
         let height =
             Some(most.min(left.saturating_sub(spared))).filter(|&height| height >= least).unwrap_or(0);
@@ -135,19 +136,15 @@ fn overview(
         .iter()
         .flat_map(|note| wrap(note, usize::from(side.width) - 4, theme.muted()))
         .collect();
-    let notes_height = take(5, notes.len().min(99) as u16 + 2, SPARKLINES.1 - SPARKLINES.0);
-    let heights = [
-        Constraint::Fill(1),
-        Constraint::Length(beside),
-        Constraint::Length(each),
-        Constraint::Length(notes_height),
-    ];
-    let [curve, beside, each, about] = side.layout(&Layout::vertical(heights));
-    match curve.height {
-        ..2 => {}
-        // The cost of an amount is only its squared error, and is not worth a second chart.
-        height if height <= SPARKLINES.1 || data.is_regression() => second.sparklines(curve, buffer),
-        _ => second.chart(curve, buffer),
+    let notes_height = take(5, notes.len().min(99) as u16 + 2, tallest - lowest);
+    // What is left goes to the second curve, or else to the columns.
+    let (curve, beside) =
+        if second.is_some() || beside == 0 { (lowest + left, beside) } else { (0, beside + left) };
+    let [curve, beside, each, about] = side.layout(&Layout::vertical([curve, beside, each, notes_height]));
+    match second.filter(|_| curve.height >= 2) {
+        Some(second) if curve.height <= tallest => second.sparklines(curve, buffer),
+        Some(second) => second.chart(curve, buffer),
+        None => {}
     }
     columns::top(theme, experiment, if are_columns_below { below } else { beside }, buffer);
     scores::each_class(theme, evaluation, each, buffer);

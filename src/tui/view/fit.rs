@@ -32,14 +32,21 @@ pub fn draw(theme: Theme, evaluation: &Evaluation, fit: &Fit, area: Rect, buffer
             .collect()
     };
     let title = format!("{} by {}", data.label_name().unwrap_or_default(), input.name);
-    let cloud = Cloud { ranges: [input.range, fit.range], points, style: theme.train(), line: &line, theme };
+    let cloud = Cloud {
+        ranges: [input.range, fit.range],
+        points,
+        style: theme.train(),
+        line: &line,
+        is_reference: false,
+        theme,
+    };
     framed(cloud, [&title, "training rows", "the model"], area, buffer);
 }
 
 /// Predicted against true, for the test set or else for the training set.
 pub fn held_out(theme: Theme, evaluation: &Evaluation, fit: &Fit, area: Rect, buffer: &mut Buffer) {
     let (data, predictions) = (&evaluation.data, &evaluation.assessment().1.predictions);
-    let samples = if data.test.is_empty() { &evaluation.shown } else { &data.test };
+    let samples = evaluation.assessed();
     let some = predictions.iter().zip(samples).step_by(samples.len().div_ceil(MOST_POINTS).max(1));
     let pairs = some.filter_map(|(prediction, &sample)| Some((prediction.label, data.targets.get(sample)?)));
     against_truth(theme, (evaluation, data.test.is_empty()), pairs, fit.range, area, buffer);
@@ -61,7 +68,7 @@ pub fn against_truth(
     let titles = [format!("Predicted {label} by its true value"), "Predicted by true".into()];
     let title = fitting(&titles, usize::from(area.width).saturating_sub(4));
     framed(
-        Cloud { ranges: [range; 2], points, style, line: &<[f64]>::to_vec, theme },
+        Cloud { ranges: [range; 2], points, style, line: &<[f64]>::to_vec, is_reference: true, theme },
         [&title, rows, "a perfect fit"],
         area,
         buffer,
@@ -69,8 +76,10 @@ pub fn against_truth(
 }
 
 fn framed(cloud: Cloud, [title, points, line]: [&str; 3], area: Rect, buffer: &mut Buffer) {
-    let legend =
-        Line::from_iter([Span::styled(format!("⠶ {points}  "), cloud.style), Span::raw(format!("─ {line}"))]);
+    let legend = Line::from_iter([
+        Span::styled(format!("⠶ {points}  "), cloud.style),
+        Span::styled(format!("─ {line}"), cloud.line_style()),
+    ]);
     let block =
         panel(cloud.theme, clip(title, usize::from(area.width) - 4)).title_bottom(caption(legend).centered());
     cloud.render(block.inner(area), buffer);

@@ -6,6 +6,7 @@ mod columns;
 mod curves;
 mod dashboard;
 mod diagram;
+mod examples;
 mod figures;
 mod fit;
 mod help;
@@ -54,7 +55,9 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Vec<Placement> {
                 buffer,
             ),
             (Some((experiment, _)), View::Review) => placements = review::draw(app, experiment, body, buffer),
-            (Some((experiment, _)), View::Network) => network::draw(app, experiment, body, buffer),
+            (Some((experiment, _)), View::Network) => {
+                placements = network::draw(app, experiment, body, buffer);
+            }
             (Some((experiment, _)), View::Threshold) => threshold::draw(app, experiment, body, buffer),
             (Some((experiment, Some(live))), View::Dashboard) => {
                 dashboard::draw(app, experiment, live, body, buffer);

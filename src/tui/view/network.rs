@@ -12,6 +12,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use crate::tui::app::geometry::{BAR_NAMES, NetworkLayout, UnitView};
 use crate::tui::app::{App, Experiment};
+use crate::tui::terminal::Placement;
 use crate::tui::theme::Theme;
 use crate::tui::widget::{caption, clip, panel, picture, signed_bar};
 use crate::tui::worker::Evaluation;
@@ -34,13 +35,13 @@ fn unit_name(Evaluation { network, data, .. }: &Evaluation, (layer, unit): (usiz
     }
 }
 
-pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) {
+pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer) -> Vec<Placement> {
     let (theme, evaluation) = (app.screen.theme, &*experiment.evaluation);
     if let Some(convolutions) = experiment.convolutions() {
-        return super::cnn::draw(app, experiment, convolutions, output_name(&evaluation.network), buffer);
+        super::cnn::draw(app, experiment, convolutions, output_name(&evaluation.network), buffer);
+        return Vec::new();
     }
-    let NetworkLayout { unit_view, layers: summary, diagram, panel: main, grid, units } =
-        experiment.network_layout(&app.screen);
+    let layout = experiment.network_layout(&app.screen);
     let size = caption(Line::styled(counted(evaluation.network.parameter_count(), "weight"), theme.muted()))
         .right_aligned();
     let title = match evaluation.ensemble {
@@ -50,7 +51,7 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     Paragraph::new(layers(evaluation, theme))
         .centered()
         .block(panel(theme, title).title(size))
-        .render(summary.intersection(area), buffer);
+        .render(layout.layers.intersection(area), buffer);
 
     let pages = experiment.network_pages(&app.screen);
     let page = experiment.network.page.min(pages - 1);
@@ -58,9 +59,29 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
         if pages > 1 { format!("page {}/{pages}", page + 1) } else { String::new() },
         theme.muted(),
     );
-    let Some(page) = page.checked_sub(experiment.has_importance().into()) else {
-        return super::columns::all(theme, experiment, paging, diagram.unwrap_or(main).union(main), buffer);
-    };
+    match page.checked_sub(experiment.has_importance().into()) {
+        _ if layout.unit_view == UnitView::Examples => {
+            return super::examples::draw(app, experiment, paging, (layout.panel, layout.grid), buffer);
+        }
+        Some(page) => units(theme, experiment, &layout, (page, paging), buffer),
+        None => {
+            let area = layout.diagram.map_or(layout.panel, |diagram| diagram.union(layout.panel));
+            super::columns::all(theme, experiment, paging, area, buffer);
+        }
+    }
+    Vec::new()
+}
+
+/// A page of units, beside the diagram if there is one.
+fn units(
+    theme: Theme,
+    experiment: &Experiment,
+    layout: &NetworkLayout,
+    (page, paging): (usize, Line),
+    buffer: &mut Buffer,
+) {
+    let (evaluation, &NetworkLayout { unit_view, diagram, panel: main, grid, units, .. }) =
+        (&*experiment.evaluation, layout);
     if let Some(area) = diagram {
         let last = evaluation.network.layers.len() - 1;
         let outputs =
@@ -77,7 +98,7 @@ pub fn draw(app: &App, experiment: &Experiment, area: Rect, buffer: &mut Buffer)
     let title = match unit_view {
         UnitView::Pictures => "Each unit's weights as a picture",
         UnitView::Responses => "What each unit responds to",
-        UnitView::Bars => "Weights of the scaled inputs",
+        _ => "Weights of the scaled inputs",
     };
     let is_colour = evaluation.data.schema.picture_format().is_some_and(|format| format.channels == 3)
         && unit_view == UnitView::Pictures;
@@ -137,8 +158,12 @@ fn output_name(network: &Network) -> &'static str {
 
 fn layers(Evaluation { network, data, .. }: &Evaluation, theme: Theme) -> Line<'static> {
     let last = output_name(network);
-    let mut line =
-        Line::from_iter([Span::styled(grouped(data.features()), theme.accent()), Span::raw(" inputs")]);
+    let arrow = Span::styled(" ──▶ ", theme.faint());
+    let mut line = Line::default();
+    if let Some(pretrained) = data.schema.picture_format().and_then(|format| format.features.pretrained()) {
+        line.extend([Span::raw(format!("{}, pretrained", pretrained.name)), arrow.clone()]);
+    }
+    line.extend([Span::styled(grouped(data.features()), theme.accent()), Span::raw(" inputs")]);
     line.extend(
         network
             .bins
@@ -149,7 +174,7 @@ fn layers(Evaluation { network, data, .. }: &Evaluation, theme: Theme) -> Line<'
         let kind =
             if index + 1 == network.layers.len() { last.into() } else { network.activation.to_string() };
         line.extend([
-            Span::styled(" ──▶ ", theme.faint()),
+            arrow.clone(),
             Span::styled(grouped(layer.units()), theme.accent()),
             Span::raw(format!(" {kind}")),
         ]);

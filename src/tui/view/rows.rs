@@ -81,7 +81,7 @@ pub fn list(
         let line = evaluation.data.samples.table_row(entry.sample).map(|(table, row)| table.line(row));
         let own = [
             (line.unwrap_or_default().to_string(), theme.muted()),
-            (format!("{sign} {}", evaluation.data.targets.brief(entry.prediction.label)), style),
+            (format!("{sign} {}", evaluation.data.brief(entry.prediction.label)), style),
             (tiles::detail(entry, experiment), theme.muted()),
             (tiles::truth(entry, experiment), if entry.is_edited { theme.notice() } else { Style::new() }),
         ];

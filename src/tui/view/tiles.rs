@@ -34,7 +34,10 @@ pub fn detail(entry: &Entry, Experiment { review, evaluation, .. }: &Experiment)
 /// The true label, or why there is none.
 pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
     let data = &experiment.evaluation.data;
-    let name = |label| experiment.review.edits.names.brief(label);
+    // The user may have made a class that the data lacks.
+    let name = |label| {
+        if data.is_regression() { data.brief(label) } else { experiment.review.edits.names.exact(label) }
+    };
     match (entry.label, data.original_targets().get(entry.sample)) {
         (Some(label), Some(given)) if label != given => format!("{} (was {})", name(label), name(given)),
         (Some(label), _) => name(label),
@@ -45,8 +48,7 @@ pub fn truth(entry: &Entry, experiment: &Experiment) -> String {
 
 pub fn labels(entry: &Entry, experiment: &Experiment, theme: Theme, width: usize) -> [Line<'static>; 2] {
     let (evaluation, (sign, style)) = (&experiment.evaluation, sign(entry, theme));
-    let (detail_text, class) =
-        (detail(entry, experiment), &evaluation.data.targets.brief(entry.prediction.label));
+    let (detail_text, class) = (detail(entry, experiment), &evaluation.data.brief(entry.prediction.label));
     let detail_text = if entry.error().is_some() { format!("(error {detail_text})") } else { detail_text };
     // Where there is no room for both, a margin goes down to the second line.
     let is_below = class.width().min(8) + detail_text.len() + 13 > width;
@@ -109,15 +111,8 @@ pub fn draw(
 ) -> Vec<Placement> {
     let (screen, data, review) = (&app.screen, &experiment.evaluation.data, &experiment.review);
     let theme = screen.theme;
-    let images = if review.is_enlarged { screen.images } else { screen.grid_images };
-    // Real pictures would show through anything drawn over them.
-    let images = if images.is_graphic() && (app.popup.is_some() || app.is_waiting()) {
-        Images::as_text(theme)
-    } else {
-        images
-    };
     let heat = review.heat_subject(&experiment.evaluation).map(|subject| review.heat.state(subject));
-    let (mut placements, mut is_complete) = (Vec::new(), true);
+    let mut shown = Vec::new();
     for (place, (entry, &area)) in entries.iter().zip(places).enumerate() {
         let path = data.samples.path(entry.sample).filter(|_| review.is_enlarged);
         let name = path.map_or_else(|| data.samples.name(entry.sample), |path| path.display().to_string());
@@ -126,7 +121,7 @@ pub fn draw(
             block = block.border_type(BorderType::Thick).border_style(theme.accent());
         }
         if let Some(state) = heat {
-            let class = data.targets.brief(entry.prediction.label);
+            let class = data.brief(entry.prediction.label);
             block =
                 block.title_bottom(caption(heat_legend(state, &class, theme, area.width.into())).centered());
         } else if review.is_enlarged {
@@ -148,6 +143,27 @@ pub fn draw(
             Some(HeatState::Ready(picture)) => ImageState::Ready(picture.clone()),
             _ => app.gallery.image(data, entry.sample, review.is_enlarged, review.shows_model_view),
         };
+        shown.push((image, frame));
+    }
+    pictures(app, if review.is_enlarged { screen.images } else { screen.grid_images }, shown, buffer)
+}
+
+/// Draws each picture in its frame as text, or returns it to be printed as real graphics.
+pub fn pictures(
+    app: &App,
+    images: Images,
+    shown: Vec<(ImageState, Rect)>,
+    buffer: &mut Buffer,
+) -> Vec<Placement> {
+    let (screen, theme) = (&app.screen, app.screen.theme);
+    // Real pictures would show through anything drawn over them.
+    let images = if images.is_graphic() && (app.popup.is_some() || app.is_waiting()) {
+        Images::as_text(theme)
+    } else {
+        images
+    };
+    let (mut placements, mut is_complete) = (Vec::new(), true);
+    for (image, frame) in shown {
         match image {
             ImageState::Ready(picture) => {
                 let area = picture::fit(frame, picture.dimensions(), screen.cell);

@@ -98,10 +98,10 @@ pub fn lines(
         row("score", figure(scores[class.min(scores.len() - 1)])),
         row(
             "predicted",
-            data.targets.brief(predicted)
+            data.brief(predicted)
                 + predicted.class().map_or("", |_| if class == label { " ✓" } else { " ✗" }),
         ),
-        row("true", data.targets.brief(truth)),
+        row("true", data.brief(truth)),
         Line::styled(clip(&rule, width), theme.accent()),
     ];
     lines.extend(shown.iter().map(|&input| {

@@ -15,7 +15,15 @@ pub struct Cloud<'a> {
     pub style: Style,
     /// The line's height at each of some places.
     pub line: &'a dyn Fn(&[f64]) -> Vec<f64>,
+    /// Whether the line is only there to compare with, and so lies behind the points.
+    pub is_reference: bool,
     pub theme: Theme,
+}
+
+impl Cloud<'_> {
+    pub fn line_style(&self) -> Style {
+        if self.is_reference { self.theme.muted() } else { Style::new().fg(Color::Reset) }
+    }
 }
 
 impl Widget for Cloud<'_> {
@@ -24,7 +32,7 @@ impl Widget for Cloud<'_> {
         if inner.is_empty() {
             return;
         }
-        let mut canvas = Canvas::new(inner);
+        let (mut canvas, mut line) = (Canvas::new(inner), Canvas::new(inner));
         let (width, height) = canvas.size();
         for point in &self.points {
             let (left, top) = canvas.locate(x.share(point[0]), y.share(point[1]));
@@ -44,8 +52,10 @@ impl Widget for Cloud<'_> {
         };
         let dots: Vec<_> = shares.iter().zip(&heights).map(place).collect();
         for (from, to) in dots.windows(2).filter_map(|pair| pair[0].zip(pair[1])) {
-            canvas.line(from, to, Style::new().fg(Color::Reset), false);
+            line.line(from, to, self.line_style(), false);
         }
-        canvas.render(buffer);
+        for layer in if self.is_reference { [line, canvas] } else { [canvas, line] } {
+            layer.render(buffer);
+        }
     }
 }

@@ -83,6 +83,11 @@ impl Evaluation {
         if self.data.test.is_empty() { ("training", &self.of_shown) } else { ("test", &self.test) }
     }
 
+    /// The samples of [`Self::assessment`].
+    pub fn assessed(&self) -> &[u32] {
+        if self.data.test.is_empty() { &self.shown } else { &self.data.test }
+    }
+
     /// Ranks the validation set if there is one. A rare class needs more of a table's rows than are shown.
     fn rank(&mut self, trainer: &Trainer) {
         let Self { ranking: Some((ranking, set)), data, network, is_at_rest, .. } = self else { return };
