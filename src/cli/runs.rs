@@ -57,7 +57,7 @@ pub fn run(Args { action, json }: Args) -> Result<()> {
         }
         Some(RunsAction::Show { name, .. }) => Ok(output::lines(details(&runs.describe(&name)?))?),
         Some(RunsAction::Stop { name }) => stop(&runs, &name),
-        Some(RunsAction::Rm { names }) => Ok(names.iter().try_for_each(|name| runs.remove(name))?),
+        Some(RunsAction::Rm { names }) => Ok(runs.remove(&names)?),
     }
 }
 
@@ -175,10 +175,7 @@ fn object(run: &Listed) -> Value {
 
 fn details(run: &Listed) -> Vec<String> {
     let (Record { spec, state, is_regression, out, .. }, (reached, last)) = (&run.record, run.progress());
-    let kept = state
-        .best
-        .filter(|_| state.is_finished())
-        .map(|best| format!(", keeping iteration {}", best.iteration));
+    let kept = state.kept_iteration().map(|iteration| format!(", keeping iteration {iteration}"));
     let mut rows = vec![
         ("run".to_owned(), run.name.clone()),
         (

@@ -25,7 +25,7 @@ pub fn score_line(metrics: &Metrics, data: &Dataset) -> Option<String> {
         }
         Metrics::Values(sums) => {
             let [rmse, mae, baseline] = [sums.rmse()?, sums.mae()?, sums.baseline_rmse()?].map(amount);
-            let r2 = sums.r2().map_or(String::new(), |r2| format!(", R² {r2:.3}"));
+            let r2 = sums.r2().map_or(String::new(), |r2| format!(", R² {}", wording::fraction(r2)));
             format!("RMSE {rmse} on {samples} (MAE {mae}{r2}); always the mean gives {baseline}")
         }
     })
@@ -47,10 +47,7 @@ pub fn text(summary: &Summary) -> Vec<String> {
     let (name, score) =
         (wording::score_name(data.is_regression()), |value| wording::score(value, data.is_regression()));
     let place = format!("iteration {}/{}", state.position.shown(), state.settings.iterations);
-    let kept = state
-        .best
-        .filter(|_| !state.is_running())
-        .map(|best| format!(", keeping iteration {}", best.iteration));
+    let kept = state.kept_iteration().map(|iteration| format!(", keeping iteration {iteration}"));
     let mut lines = vec![
         format!(
             "{} · {} · {} at {place}{}",
@@ -114,8 +111,12 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
     let model = state.settings.model;
     let remedy = match model {
         _ if data.overlooks_pretrained() => String::new(),
+        _ if data.is_raw_photos() => " Try --features mobilenet.".into(),
         ModelKind::Perceptron => " Try more samples, or --model logistic.".into(),
-        ModelKind::Cnn => " Try more samples, --augment or a higher --dropout.".into(),
+        ModelKind::Cnn if state.settings.augment.is_on() => {
+            " Try more samples, or a higher --dropout.".into()
+        }
+        ModelKind::Cnn => " Try more samples, or --augment shift.".into(),
         _ => Advice::stronger_l2(state).map_or(" More samples would help most.".into(), |l2| {
             format!(" Try more samples, or --l2 {l2}.")
         }),
@@ -131,7 +132,10 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
             format!("The rate is too high for the cost to settle. Try --lr {}.", exact(rate))
         }
         Advice::RaiseRate(rate) => format!("The rate is too low to learn much. Try --lr {}.", exact(rate)),
-        Advice::LowerL2(l2) => format!("L2 is so strong that little is learnt. Try --l2 {l2}."),
+        Advice::Weaken(which, strength) => {
+            let (name, flag) = wording::regulariser(which);
+            format!("{name} is so strong that little is learnt. Try {flag} {strength}.")
+        }
         Advice::NoLine => "No line separates these classes. Try --model mlp.".into(),
         Advice::Stalled if model.has_hidden_layers() => {
             "Learning has stalled near guessing. Try a larger --hidden, or other inputs.".into()

@@ -84,7 +84,8 @@ impl Checkpointer {
             sweep: record.sweep.clone(),
         };
         let saved = Some((revision(&record.state), extras));
-        Self { lock: Some(lock), weights: Keeping::Pinned, saved, ..Self::new(is_enabled) }
+        let weights = if record.is_pinned { Keeping::Pinned } else { Keeping::Kept };
+        Self { lock: Some(lock), weights, saved, ..Self::new(is_enabled) }
     }
 
     /// The run's name, once it has been saved.
@@ -110,7 +111,7 @@ impl Checkpointer {
     }
 
     pub(super) fn pin_weights(&mut self) {
-        self.is_forced |= self.weights == Keeping::Dropped;
+        self.is_forced |= self.weights != Keeping::Pinned && self.saved.is_some();
         self.weights = Keeping::Pinned;
     }
 
@@ -166,6 +167,7 @@ impl Checkpointer {
             challenger: extras.challenger,
             sweep: extras.sweep,
             lacks_weights,
+            is_pinned: self.weights == Keeping::Pinned,
             state: state.clone(),
         };
         let weights: Vec<_> = trainer.members().map(Trainer::weights).collect();

@@ -86,6 +86,7 @@ impl SavedRun {
             }
         };
         let sweep = self.saved.record.sweep.clone();
+        self.saved.record.is_pinned = true;
         let mut run = revive(lock, self.saved, &training, saves)?;
         // A leader that has been deleted or damaged since is out of the running.
         let leader = |name: &String| {

@@ -68,6 +68,7 @@ impl Session {
             return self.events.push(Event::Diverged);
         }
         let (position, model) = (state.position, ModelFile::new(trainer.network(), state, &data));
+        let iteration = state.kept_iteration().unwrap_or(position.shown());
         let own: Vec<String> = self.written.digests.iter().chain(&self.run().written).cloned().collect();
         let backup::Replacement { digest, backup } = match backup::replace(&model, &path, &own) {
             Ok(replacement) => replacement,
@@ -82,7 +83,7 @@ impl Session {
         }
         self.written.digests.push(digest);
         self.written.backups.extend(backup.clone().map(|backup| (path.clone(), backup)));
-        self.events.push(Event::Wrote { path, iteration: position.shown(), is_out, backup });
+        self.events.push(Event::Wrote { path, iteration, is_out, backup });
     }
 
     /// Saves the current run, and says how things were left and what has happened since the last events.

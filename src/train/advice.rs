@@ -25,12 +25,19 @@ pub enum Advice {
     /// Two features, one layer, and an error that stays high.
     NoLine,
     Stalled,
-    /// L2 holds the weights so near zero that nothing is learnt. This one would do better.
-    LowerL2(f64),
+    /// It is so strong that nothing is learnt. This strength would do better.
+    Weaken(Regulariser, f64),
     /// The run ended while the cost was still falling, and near that of guessing.
     Unfinished,
     /// Much of this rare class is missed.
     Misses(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Regulariser {
+    L2,
+    Dropout,
+    WeightDecay,
 }
 
 impl Advice {
@@ -53,11 +60,16 @@ impl Advice {
         let left = share_left(state, data, train_score);
         // Ranking a rare class fairly well takes little off the cost, and nothing off a perceptron's error.
         let is_hidden = missed.is_some() && (left < 0.99 || state.settings.model == ModelKind::Perceptron);
-        let fit = rate(state, data, left).or_else(|| stall(state, data, left).filter(|_| !is_hidden));
+        let fit = too_strong(state, left)
+            .or_else(|| rate(state, data, left))
+            .or_else(|| stall(state, data, left).filter(|_| !is_hidden));
         // Validation has already chosen the iteration, so more or fewer of them would not help.
         let is_open = |advice: &Self| {
             state.best.is_none()
-                || matches!(advice, Self::Memorised | Self::LowerRate(_) | Self::RaiseRate(_))
+                || matches!(
+                    advice,
+                    Self::Memorised | Self::LowerRate(_) | Self::RaiseRate(_) | Self::Weaken(..)
+                )
         };
         let (gap, fit) = (gap.filter(is_open), fit.filter(is_open));
         [gap, fit, missed.filter(|_| fit.is_none())].into_iter().flatten().collect()
@@ -82,6 +94,13 @@ fn share_left(state: &State, data: &Dataset, train_score: f64) -> f64 {
         _ if state.settings.balance => cost / (shares.count() as f64).ln(),
         _ => cost / shares.map(|share| -share * share.ln()).sum::<f64>(),
     }
+}
+
+/// Dropout and weight decay far past their usual range explain a poor fit, whatever else is set.
+fn too_strong(State { settings, .. }: &State, left: f64) -> Option<Advice> {
+    let dropout = (settings.dropout > 0.6).then_some(Advice::Weaken(Regulariser::Dropout, 0.1));
+    let decay = (settings.weight_decay > 3.0).then_some(Advice::Weaken(Regulariser::WeightDecay, 0.02));
+    dropout.or(decay).filter(|_| left >= GUESSING)
 }
 
 fn rate(state: &State, data: &Dataset, left: f64) -> Option<Advice> {
@@ -129,7 +148,9 @@ fn stall(state: &State, data: &Dataset, left: f64) -> Option<Advice> {
     match is_flat {
         true if is_line && left > if is_perceptron { 0.5 } else { 0.85 } => Some(Advice::NoLine),
         _ if left < GUESSING || (is_perceptron && state.settings.balance) => None,
-        true if state.current(Hyperparameter::L2) > STRONG_L2 => Some(Advice::LowerL2(STRONG_L2 / 10.0)),
+        true if state.current(Hyperparameter::L2) > STRONG_L2 => {
+            Some(Advice::Weaken(Regulariser::L2, STRONG_L2 / 10.0))
+        }
         true => Some(Advice::Stalled),
         false => state.is_finished().then_some(Advice::Unfinished),
     }

@@ -30,7 +30,7 @@ mod tests;
 mod trainer;
 mod training_data;
 
-pub use advice::Advice;
+pub use advice::{Advice, Regulariser};
 pub use auto::validation_share;
 pub use change::{Change, Hyperparameter, Position};
 pub use checkpoints::Checkpoints;

@@ -102,6 +102,11 @@ impl State {
         !self.diverged && !self.is_finished()
     }
 
+    /// The iteration whose weights are the model, if that is the best on validation and not the newest.
+    pub fn kept_iteration(&self) -> Option<u64> {
+        self.best.filter(|_| !self.is_running()).map(|best| best.iteration)
+    }
+
     /// Whether a new rate would still change anything.
     pub fn is_learning(&self) -> bool {
         self.is_running() && self.converged_at.is_none()

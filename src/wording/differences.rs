@@ -24,9 +24,11 @@ pub fn describe_run(state: &State, spec: &DataSpec) -> Described {
         (setting.flag, value)
     };
     let described = settings::describe(&state.settings).into_iter().map(with_changes);
-    described
-        .chain(data_options(state, spec).map(|(name, value)| (name, value.unwrap_or(UNSET.into()))))
-        .collect()
+    let options = data_options(state, spec).map(|(name, value)| (name, value.unwrap_or(UNSET.into())));
+    let mut all: Described = described.chain(options).collect();
+    // Any other setting that is absent is one that the model does not have.
+    all.entry("threshold").or_insert(UNSET.into());
+    all
 }
 
 /// The value of an option that was left to the data.

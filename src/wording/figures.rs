@@ -4,11 +4,16 @@ use perceptui::dataset::Dataset;
 use perceptui::explain::{Contributions, Reference};
 use perceptui::model::{Label, Loss, Network, Prediction, Threshold};
 use perceptui::text::{brief, counted, exact, percent, significant};
-use perceptui::train::ModelKind;
+use perceptui::train::{ModelKind, Regulariser};
 
 /// An amount in the label's units.
 pub fn amount(value: f64) -> String {
     brief(value, 4)
+}
+
+/// An AUC or an R². That of a run that went wrong can be very far below zero.
+pub fn fraction(value: f64) -> String {
+    if value.abs() < 1000.0 { format!("{value:.3}") } else { significant(value, 3) }
 }
 
 /// An accuracy, or for regression an RMSE.
@@ -82,6 +87,15 @@ pub fn signed(value: f64, format: fn(f64) -> String) -> String {
             "-"
         }
     )
+}
+
+/// Its name at the start of a sentence, and its flag.
+pub fn regulariser(which: Regulariser) -> (&'static str, &'static str) {
+    match which {
+        Regulariser::L2 => ("L2", "--l2"),
+        Regulariser::Dropout => ("Dropout", "--dropout"),
+        Regulariser::WeightDecay => ("Weight decay", "--weight-decay"),
+    }
 }
 
 /// What came of trying one layer after the mlp.

@@ -9,8 +9,8 @@ mod runs;
 pub use differences::{Differences, UNSET, describe_run, phrase_lines};
 pub use errors::{candidate, error};
 pub use figures::{
-    amount, challenge, confidence, contribution_format, contributions, importance, score, score_name, signed,
-    threshold,
+    amount, challenge, confidence, contribution_format, contributions, fraction, importance, regulariser,
+    score, score_name, signed, threshold,
 };
 pub use notes::{note, notes};
 pub use runs::{ago, passed_over, run_state};

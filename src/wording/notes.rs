@@ -163,7 +163,7 @@ pub fn note(note: &Note) -> String {
         Note::TooFewToSplit(kind) => format!("there are too few different {kind}s to hold out a test set"),
         Note::DuplicatesKeptTogether(count) => {
             format!(
-                "found {}, each kept on the same side of the split as its original",
+                "found {}; a duplicate stays on the same side of the split as its original",
                 counted(*count, "duplicate")
             )
         }

@@ -32,10 +32,18 @@ fn advice_on_a_poor_fit_leads_to_a_good_one() {
         ("circles --model logistic", "No line separates"),
         ("xor --iterations 2", "still learning"),
         ("circles --l2 1", "L2 is so strong"),
+        ("spiral --dropout 0.95", "Dropout is so strong"),
+        ("circles --weight-decay 50", "Weight decay is so strong"),
     ] {
         let [before, after] = follow(&home, command, diagnosis, "test_accuracy");
         assert!(before < 0.8 && after > 0.9, "{command}: {before} then {after}");
     }
+}
+
+#[test]
+fn a_perceptron_that_converged_keeps_its_converged_weights() {
+    let summary = Home::new().run("train birds --lr 0.005 --validation-share 0.2 --json").json();
+    assert_eq!(summary["train_accuracy"], 1.0);
 }
 
 #[test]

@@ -154,10 +154,8 @@ fn rows_that_only_equal_training_rows_by_chance_are_scored() {
     let (header, body) = text.split_once('\n').unwrap();
     home.write("sorted.csv", [header].into_iter().chain(body.lines().rev()).collect::<Vec<_>>().join("\n"));
     let sorted = home.run("eval model sorted.csv --json");
-    assert_eq!(
-        [sorted.figure("samples"), sorted.figure("accuracy")],
-        [100.0, trained.figure("test_accuracy")]
-    );
+    assert_eq!(sorted.json()["samples"], 100);
+    assert_eq!(sorted.json()["accuracy"], trained.json()["test_accuracy"]);
     assert_eq!(home.run("eval model new.csv --json").json()["samples"], 300);
 }
 

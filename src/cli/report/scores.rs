@@ -6,7 +6,7 @@ use perceptui::train::{ConfusionMatrix, Metrics, Ranking, Residuals, bootstrap, 
 
 use super::plot::card;
 use super::subject::Subject;
-use crate::wording::amount;
+use crate::wording::{amount, fraction};
 
 /// More classes than this are listed by their commonest confusions, not as a matrix.
 const WIDEST_MATRIX: usize = 30;
@@ -18,10 +18,6 @@ struct Score {
     /// What a model that has learnt nothing scores.
     baseline: Option<f64>,
     format: fn(f64) -> String,
-}
-
-fn fraction(value: f64) -> String {
-    format!("{value:.3}")
 }
 
 pub fn headline(subject: &Subject) -> Markup {

@@ -1,5 +1,6 @@
 //! Getting hold of a run that another process may have open.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::{Activity, Holder, Request, RunLock, Runs};
@@ -36,14 +37,18 @@ impl Runs {
         }
     }
 
-    pub fn remove(&self, name: &str) -> Result<()> {
-        match self.open(name)? {
-            Ok(lock) => lock.remove(),
+    pub fn remove(&self, names: &[String]) -> Result<()> {
+        let lock = |name: &String| match self.open(name)? {
+            Ok(lock) => Ok(lock),
             Err(holder) => refuse!(
                 "the run {name} is open in another perceptui, {}; end that with `perceptui runs stop {name}`",
                 described(&holder)
             ),
-        }
+        };
+        // One wrong name deletes nothing.
+        let names = BTreeSet::from_iter(names);
+        names.iter().try_for_each(|name| lock(name).map(drop))?;
+        names.iter().try_for_each(|name| lock(name)?.remove())
     }
 
     /// Has the run's holder save it and let go. Returns whether there was one.

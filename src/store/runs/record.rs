@@ -31,6 +31,9 @@ pub struct Record {
     /// Whether the file holds this record alone, as for the lesser runs of a sweep.
     #[serde(default)]
     pub lacks_weights: bool,
+    /// Whether the user has chosen or resumed the run, so that its sweep must not drop its weights.
+    #[serde(default)]
+    pub is_pinned: bool,
     pub state: State,
 }
 

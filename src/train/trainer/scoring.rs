@@ -33,7 +33,11 @@ impl Trainer {
         let state = &mut self.state;
         state.history.validation.push(state.position.iteration, self.weights.network.loss, stats);
         state.last_validation = Some(stats).filter(|stats| stats.cost.is_finite());
-        if loss.is_finite() && state.best.is_none_or(|best| loss < best.loss) {
+        // A perceptron's loss counts mistakes, so ties are common. Its converged weights win them.
+        let wins_ties = state.converged_at == Some(state.position.iteration);
+        if loss.is_finite()
+            && state.best.is_none_or(|best| loss < best.loss || (wins_ties && loss <= best.loss))
+        {
             state.best = Some(Best { iteration: state.position.iteration, loss, stats });
             self.weights.best = Some(self.scored().clone());
             self.others.iter_mut().for_each(|member| member.weights.best = Some(member.scored().clone()));

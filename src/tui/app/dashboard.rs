@@ -62,9 +62,7 @@ impl Dashboard {
                 _,
                 None,
             ) => {
-                return notify(
-                    "That key is for the scatter of classes, which needs a table with two numeric columns.",
-                );
+                return notify("That key needs a table of classes with two numeric columns.");
             }
             (Action::Move(step), ..) => live.worker.send(Command::Seek { forward: step == Move::Right }),
             (Action::Back, ..) if live.snapshot.cursor.is_some() => live.worker.send(Command::LeaveRewind),

@@ -155,7 +155,7 @@ pub fn network(
         Grid { columns, rows: 1, tile: (width.saturating_sub(BAR_NAMES) / columns as u16, height) }
     } else if unit_view == UnitView::Examples {
         // Real pixels can be read at a size where blocks cannot.
-        let smallest = if screen.grid_images.is_graphic() { 5 } else { 12 };
+        let smallest = if screen.grid_images.is_graphic() { 5 } else { 9 };
         let rows = usize::from(height / smallest).clamp(1, units);
         let tall = (height / rows as u16).min(24);
         let columns = (width / (2 * tall + 4)).max(1);

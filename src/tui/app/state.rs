@@ -311,6 +311,9 @@ impl App {
             Action::Help => self.popup = Some(Popup::Help { scroll: 0 }),
             Action::OpenData => self.popup = Some(Popup::prompt(Prompt::data())),
             Action::Show(view) if view == self.view => self.notify(format!("This is the {view} view.")),
+            Action::Show(view) if !self.views().contains(&view) => {
+                self.notify("A threshold needs two classes and a model that gives probabilities.");
+            }
             Action::Show(view) => self.show(view),
             Action::NextView(forward) => {
                 let count = self.views().len();

@@ -146,6 +146,7 @@ impl<'a> MetricSeries<'a> {
                 let short = if samples <= 100 { count.clone() } else { value.clone() };
                 ("Error while learning ".into(), vec![format!("{value}, {count}"), short, value.clone()])
             }
+            None if self.name == "RMSE" => ("RMSE while learning ".into(), vec![value.clone()]),
             None => (format!("{} ", self.name), vec![value.clone()]),
         };
         let text = fitting(&texts, usize::from(width).saturating_sub(4 + lead.len()));

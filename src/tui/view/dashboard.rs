@@ -50,9 +50,10 @@ pub fn draw(app: &App, experiment: &Experiment, live: &Live, area: Rect, buffer:
         (true, _, Some(axes)) => fit::draw(theme, evaluation, axes, main, buffer),
         // The cost of an amount is only its error squared, and would repeat that chart.
         _ if evaluation.data.is_regression() => {
-            return overview(app, experiment, (&error, None), [main, rest], buffer);
+            let curves = if rest.height > 40 { [None, Some(&error)] } else { [Some(&error), None] };
+            return overview(app, experiment, curves, [main, rest], buffer);
         }
-        _ => return overview(app, experiment, (&cost, Some(&error)), [main, rest], buffer),
+        _ => return overview(app, experiment, [Some(&cost), Some(&error)], [main, rest], buffer),
     }
     // On a large screen the confusion matrix takes the room that would stretch the sparklines.
     let (needed, classes) = (scores::matrix_width(app, evaluation), evaluation.data.classes().len() as u16);
@@ -81,7 +82,7 @@ fn matrix_height(classes: u16, room: u16) -> u16 {
 fn overview(
     app: &App,
     experiment: &Experiment,
-    (first, second): (&MetricSeries, Option<&MetricSeries>),
+    [first, second]: [Option<&MetricSeries>; 2],
     [main, side]: [Rect; 2],
     buffer: &mut Buffer,
 ) {
@@ -95,7 +96,9 @@ fn overview(
     let is_matrix = scores::matrix_width(app, evaluation) <= main.width && classes + 3 + 8 <= main.height;
     let results_width = if is_matrix { scores::matrix_width(app, evaluation) } else { COLUMNS };
     let are_columns_below = column_count > 0 && classes > 0 && results_width + COLUMNS <= main.width;
-    let results_height = if data.is_regression() {
+    let results_height = if first.is_none() {
+        main.height
+    } else if data.is_regression() {
         main.height * 11 / 20
     } else if !is_matrix {
         main.height * 3 / 7
@@ -105,7 +108,7 @@ fn overview(
     };
     let [chart, results] =
         main.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(results_height)]));
-    first.chart(chart, buffer);
+    first.inspect(|first| first.chart(chart, buffer));
     let below_width =
         if are_columns_below { (main.width * 9 / 20).clamp(COLUMNS, main.width - results_width) } else { 0 };
     let [results, below] =

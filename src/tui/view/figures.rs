@@ -131,8 +131,7 @@ pub fn lines(
     rate.extend(is_beside.then(|| Span::styled(format!(" · {}", clip(&recipe, room)), theme.muted())));
     let mut lines = vec![[label("iteration "), Span::raw(count)].into_iter().chain(bar).collect(), rate];
     lines.extend((!is_beside).then(|| Line::styled(clip(&recipe, width), theme.muted())));
-    let kept =
-        state.best.filter(|_| !state.is_running() && snapshot.cursor.is_none()).map(|best| best.iteration);
+    let kept = state.kept_iteration().filter(|_| snapshot.cursor.is_none());
     lines.extend(
         scores(theme, evaluation, (state.settings.is_validated(), kept), width)
             .into_iter()

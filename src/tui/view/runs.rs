@@ -229,7 +229,7 @@ fn columns(all: &[Row], differences: &Differences, is_regression: bool) -> Vec<C
     });
     // A column of validation scores says most of what the share would, and the header names a lone model.
     let is_main = |name: &&str| !["iterations", "validation-share"].contains(name);
-    let main = differences.main.iter().copied().filter(is_main).zip([3, 3, 4, 6].into_iter().chain(8..));
+    let main = differences.main.iter().copied().filter(is_main).zip([2, 2, 4, 6].into_iter().chain(8..));
     let lone_model = (!differences.main.contains(&"model")).then_some(("model", 100));
     let settings = lone_model.into_iter().chain(main);
     let settings = settings.map(|(name, rank)| {
@@ -241,7 +241,7 @@ fn columns(all: &[Row], differences: &Differences, is_regression: bool) -> Vec<C
     let rest = [
         column("cost", 99, &|run| last_cost(all[run].state)),
         column("iteration", 5, &|run| Some(format!("{}/{}", all[run].progress.0, all[run].progress.1))),
-        column("state", 2, &|run| Some(all[run].status.clone())),
+        column("state", 3, &|run| Some(all[run].status.clone())),
         column("saved", 4, &|run| all[run].saved.clone()),
     ];
     let first = column("  run", 0, &|run| Some(all[run].label.clone()));

@@ -9,6 +9,7 @@ use ratatui::style::Style;
 use crate::tui::app::{App, Experiment, Live};
 use crate::tui::keymap::View;
 use crate::tui::widget::clip;
+use crate::wording;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let standing = || app.experiment().and_then(|experiment| standing(app, experiment));
@@ -30,6 +31,7 @@ fn standing(app: &App, experiment: &Experiment) -> Option<(String, Style)> {
             let rate = exact(state.current(Hyperparameter::Lr));
             Some((format!("The run diverged at rate {rate}. Press - to try a lower rate."), theme.wrong()))
         }
+        (View::Threshold, _) if experiment.evaluation.ranking.is_none() => None,
         (View::Threshold, Some(_)) => Some((
             "The threshold is saved with the model. The test set has no part in choosing it.".into(),
             theme.muted(),
@@ -69,21 +71,25 @@ fn advise(advice: Advice, experiment: &Experiment, state: &State) -> String {
     let (data, model) = (&experiment.evaluation.data, experiment.evaluation.model);
     let to_mlp = if model.next(&data.schema) == ModelKind::Mlp { "press m" } else { "press m twice" };
     match advice {
-        Advice::Memorised | Advice::Overfits if data.overlooks_pretrained() => {
+        Advice::Memorised | Advice::Overfits if data.is_raw_photos() => {
             "Overfitting to pixels: try pretrained features (press F).".into()
         }
         Advice::Memorised | Advice::Overfits if model == ModelKind::Perceptron => {
             "Overfitting: try a logistic model with L2 (press o for settings).".into()
         }
         Advice::Memorised | Advice::Overfits if model == ModelKind::Cnn => {
-            "Overfitting: try augmentation or more dropout (press o for settings).".into()
+            let remedy = if state.settings.augment.is_on() { "more dropout" } else { "augmentation" };
+            format!("Overfitting: try {remedy} (press o for settings).")
         }
         Advice::Memorised | Advice::Overfits => match Advice::stronger_l2(state) {
             Some(l2) => format!("Overfitting: try an L2 of {l2} (press o for settings)."),
             None => "Overfitting, even with L2: more samples would help most.".into(),
         },
-        Advice::LowerL2(l2) => {
-            format!("L2 is so strong that little is learnt: try {l2} (press o for settings).")
+        Advice::Weaken(which, strength) => {
+            format!(
+                "{} is so strong that little is learnt: try {strength} (press o).",
+                wording::regulariser(which).0
+            )
         }
         Advice::LowerRate(rate) => {
             format!("The rate is too high for the cost to settle: try {} (press -).", exact(rate))
@@ -119,7 +125,7 @@ fn explain(Live { snapshot, .. }: &Live) -> Option<String> {
             Some("Press space to go on from here, + or - to branch a new run, or esc to return.".into())
         }
         (None, Some(_)) => Some(format!(
-            "Converged after {}. The rate only scales the weights, not the line.",
+            "Converged after {}. It learns only from mistakes, and now makes none.",
             counted(state.updates as usize, "update")
         )),
         (None, None) => state.best.filter(|_| state.is_finished()).map(|best| {

@@ -17,6 +17,8 @@ fn runs_shows_the_settings_that_differ_on_the_same_data() {
         "{table}"
     );
     assert!(!row("circles-1").contains("hidden"));
+    home.run("train circles --hidden 9 --iterations 2 --threshold 0.1");
+    home.run("runs").says(&["threshold 0.1"]);
     home.refuses("runs show xor-9", &["no saved run"]);
 }
 

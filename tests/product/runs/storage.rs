@@ -1,7 +1,8 @@
 //! The space that runs take, damage to what is stored, and file systems that lack a call.
 
-use super::{RUNS, listed};
+use super::{RUNS, listed, until};
 use crate::home::Home;
+use crate::pty::{PLAIN, Pty};
 
 #[test]
 fn a_sweep_keeps_the_weights_of_its_three_best_runs_and_leaves_other_runs_alone() {
@@ -24,6 +25,17 @@ fn a_sweep_keeps_the_weights_of_its_three_best_runs_and_leaves_other_runs_alone(
 }
 
 #[test]
+fn a_detached_sweep_also_drops_the_weights_of_its_early_leaders() {
+    let home = Home::new();
+    let mut pty = Pty::open(home.command("train xor --iterations 40 --paused"), PLAIN);
+    pty.shows("paused").send("S").until("three runs", |_| listed(&home).len() >= 3).send("D").ends_with(0);
+    until("the end", || listed(&home).iter().all(|run| run["pid"].is_null()));
+    let all = listed(&home);
+    // The three best, and the one that was under way.
+    assert!(all.len() >= 10 && all.iter().filter(|run| run["has_weights"] == true).count() <= 4, "{all:?}");
+}
+
+#[test]
 fn what_a_killed_process_left_is_cleared() {
     let home = Home::new();
     let names = [".gone-1.safetensors.Ab3dEf", "gone-1.lock", "gone-1.live", "gone-1.request"];
@@ -43,6 +55,7 @@ fn a_damaged_run_is_named_and_passed_over() {
     home.run("runs").says(&["skipped birds-2", "skipped birds-3", "birds-1  finished"]);
     home.run("resume").says(&["skipped birds-2", "runs rm birds-3", "resuming birds-1"]);
     home.refuses("resume birds-2", &["birds-2", "damaged"]);
+    home.refuses("runs rm birds-2 nothing-1", &["no saved run"]);
     home.run("runs rm birds-2 birds-3");
     assert_eq!(listed(&home).len(), 1);
 }
