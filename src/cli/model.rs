@@ -32,6 +32,7 @@ pub fn open(name: &Path) -> perceptui::Result<ModelFile> {
 
 /// The selected samples are the data set's test set.
 pub fn load_data(model: &ModelFile, args: &ModelAndData, selection: Option<Selection>) -> Result<Dataset> {
+    crate::allocator::keep_freed_memory();
     let mut spec = args.read.spec(Source::named(&args.data)?);
     spec.columns.label.clone_from(&args.label);
     let data = watch::with_bar(|progress| {

@@ -169,9 +169,11 @@ impl Positions {
         let mut roles = if self.rows.is_empty() || !matches!(samples.origin, Origin::Rows(_)) {
             vec![Role::New; samples.count() - known.len()]
         } else {
-            let others = (0..known.start).into_par_iter().chain(known.end..samples.count());
-            let hashes: Vec<u32> =
-                others.map(|row| self.hashed.row(samples, targets, row as u32) as u32).collect();
+            let hash = |other: usize| {
+                let row = if other < known.start { other } else { other + known.len() };
+                self.hashed.row(samples, targets, row as u32) as u32
+            };
+            let hashes: Vec<u32> = (0..samples.count() - known.len()).into_par_iter().map(hash).collect();
             self.rows.roles(&hashes, relation)
         };
         roles.splice(known.start..known.start, (0..known.len()).map(|place| self.role_at(place)));

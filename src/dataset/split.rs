@@ -181,8 +181,8 @@ pub fn thin(samples: &[u32], targets: &Targets, most: usize, seed: u64) -> Vec<u
 /// Takes samples that lie sorted by class from each class in turn, so that the first page of a
 /// review shows them all. Samples that are mixed already keep their order.
 pub fn interleave(samples: &mut [u32], targets: &Targets, classes: usize) {
-    let runs = samples.chunk_by(|&one, &other| targets.stratum(one) == targets.stratum(other)).count();
-    if runs > 2 * classes {
+    let mut runs = samples.chunk_by(|&one, &other| targets.stratum(one) == targets.stratum(other));
+    if runs.nth(2 * classes).is_some() {
         return;
     }
     let mut seen = vec![0_u32; targets.classes().len() + 1];

@@ -56,9 +56,15 @@ impl ImputationStats {
             .flatten()
     }
 
+    /// `cell` is the table's at this row and place.
     #[inline]
-    fn read(&mut self, encoder: &NumberEncoder, table: &Table, row: usize, place: usize) -> Option<f64> {
-        let cell = table.row(row)[place];
+    fn read(
+        &mut self,
+        encoder: &NumberEncoder,
+        cell: Cell,
+        table: &Table,
+        (row, place): (usize, usize),
+    ) -> Option<f64> {
         cell.unpack().ok().or_else(|| self.read_word(encoder, table, row, place))
     }
 
@@ -175,12 +181,13 @@ impl<'a> TableEncoder<'a> {
         let mut categories = HashMap::<(usize, Cell), Option<u32>>::default();
         let has_text = self.lookups.iter().any(|lookup| matches!(lookup, Lookup::Terms(..)));
         for (row, values) in (first..).zip(values.chunks_mut(self.width)) {
-            let mut slots = values.iter_mut();
+            let (cells, mut slots) = (table.row(row), values.iter_mut());
             let mut store = |value: f32| *slots.next().expect("there is a slot for each field") = value;
             for &Placed { column, lookup, place, ref moments } in columns {
+                let cell = cells[place];
                 match (&column.encoder, lookup) {
                     (Encoder::Number(encoder), _) => {
-                        let value = stats.read(encoder, table, row, place);
+                        let value = stats.read(encoder, cell, table, (row, place));
                         store(encoder.scaled(value.unwrap_or(encoder.fill)));
                         if encoder.indicator {
                             store(u8::from(value.is_none()).into());
@@ -188,12 +195,12 @@ impl<'a> TableEncoder<'a> {
                     }
                     (Encoder::Date(encoder), _) => {
                         store_date(encoder, moments[row], &mut store);
-                        if moments[row].is_none() && table.value(table.row(row)[place]) == CellValue::Text {
+                        if moments[row].is_none() && table.value(cell) == CellValue::Text {
                             count_cell(&mut stats.strays, table, row, place);
                         }
                     }
                     (Encoder::Text(encoder), Lookup::Terms(terms, offset)) => {
-                        let (start, cell) = (words.entries.len(), table.row(row)[place]);
+                        let start = words.entries.len();
                         let text = if table.value(cell) == CellValue::Missing {
                             "".into()
                         } else {
@@ -203,7 +210,7 @@ impl<'a> TableEncoder<'a> {
                         words.entries[start..].iter_mut().for_each(|(term, _)| *term += offset);
                     }
                     (_, Lookup::Categories(known)) => {
-                        let (cell, value) = (table.row(row)[place], table.value(table.row(row)[place]));
+                        let value = table.value(cell);
                         let missing = || (value == CellValue::Missing).then(|| known.find("", None))?;
                         let find = || known.find(&table.spell(cell), value.number()).or_else(missing);
                         let category = *categories.entry((place, cell)).or_insert_with(find);
@@ -273,8 +280,10 @@ pub fn targets(target: &Target, table: &Table, place: Option<usize>) -> Result<T
         (Target::Value(encoder), Some(place)) => {
             table.check_decimal(place)?;
             let mut stats = ImputationStats::default();
-            let values = (0..table.rows())
-                .map(|row| stats.read(encoder, table, row, place).unwrap_or(f64::NAN))
+            let values = table
+                .cells_of(place)
+                .enumerate()
+                .map(|(row, cell)| stats.read(encoder, cell, table, (row, place)).unwrap_or(f64::NAN))
                 .collect();
             stats.check_units().map(|()| Targets::Values(values))
         }
@@ -289,9 +298,13 @@ pub fn labels(classes: &[String], table: &Table, place: usize) -> Result<Labels>
         None => (table.value(cell) != CellValue::Missing).then(|| table.spell(cell).into_owned()),
     };
     let mut is_label = HashMap::default();
-    let cells = table
-        .cells_of(place)
-        .map(|cell| is_label.entry(cell).or_insert_with(|| name(cell).is_some()).then_some(cell));
+    // A short loop of its own lets the processor fetch many rows at once.
+    let cells: Vec<Cell> =
+        (0..table.rows()).into_par_iter().with_min_len(1 << 16).map(|row| table.row(row)[place]).collect();
+    let cells = cells.into_iter().map(|cell| {
+        (cell.unpack().is_ok() || *is_label.entry(cell).or_insert_with(|| name(cell).is_some()))
+            .then_some(cell)
+    });
     let key = |name: &str| if known.find(name, None).is_some() { name.to_owned() } else { fold(name) };
     let labels = Labels::from_values(cells, |cell| name(cell).unwrap_or_default(), key).matched_to(classes);
     if labels.names.len() > 2 * MOST_CLASSES {

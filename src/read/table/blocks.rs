@@ -142,10 +142,11 @@ impl Blocks {
     fn decode(&mut self, start: usize) -> Result<()> {
         /// Guessing is slow, and this much text is plenty.
         const ENOUGH: usize = 1 << 15;
-        let decoder = match (&mut self.decoder, start + Encoding::ascii_valid_up_to(&self.pending[start..])) {
-            (Some(decoder), _) => decoder,
-            (None, end) if end == self.pending.len() => return Ok(()),
-            (none, first) => {
+        let decoder = match &mut self.decoder {
+            Some(decoder) => decoder,
+            None if self.pending[start..].is_ascii() => return Ok(()),
+            none => {
+                let first = start + Encoding::ascii_valid_up_to(&self.pending[start..]);
                 let end = self.pending.len().min(first + ENOUGH);
                 none.insert(
                     guess_encoding(&self.pending[start..end], self.at_end && end == self.pending.len())

@@ -4,8 +4,6 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 use unicode_normalization::UnicodeNormalization;
 
-use super::short_number;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -100,24 +98,13 @@ pub const SPREADSHEET_ERRORS: [&str; 7] =
     ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"];
 const GAPS: [&str; 8] = ["-", "--", "–", "—", ".", "none", "missing", "unknown"];
 
-/// The number that `text` starts with and its length, if it needs nothing but parsing. Codes with
-/// leading zeros and long ids are left to be words, so that they keep their spelling.
-// A call for each cell would cost as much as parsing it.
-#[inline(always)]
-pub fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
-    #[inline(never)]
-    fn any_number(text: &[u8]) -> Option<(f64, usize)> {
-        fast_float2::parse_partial(text).ok()
-    }
-    let (value, length) = short_number::parse(text).or_else(|| any_number(text))?;
-    (value.abs() < 1e15 && !matches!(text, [b'0', b'0'..=b'9', ..])).then_some((value, length))
-}
-
-/// The quick way, for a cell that is such a number and nothing else.
+/// The number in a cell that needs nothing but parsing. Codes with leading zeros and long ids are left to
+/// be words, so that they keep their spelling.
 #[inline]
 pub fn plain_number(text: &[u8], decimal: Option<Decimal>) -> Option<f64> {
     let whole = |text: &[u8]| {
-        leading_number(text).filter(|&(_, length)| length == text.len()).map(|(value, _)| value)
+        let is_code = matches!(text, [b'0', b'0'..=b'9', ..]);
+        fast_float2::parse(text).ok().filter(|value: &f64| value.abs() < 1e15 && !is_code)
     };
     if decimal != Some(Decimal::Comma) {
         return whole(text);

@@ -12,10 +12,10 @@ mod format;
 mod header;
 mod layout;
 mod parser;
+mod plain_cells;
 mod reader;
 mod sample;
 mod setup;
-mod short_number;
 mod storage;
 mod template;
 

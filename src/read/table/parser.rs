@@ -1,9 +1,11 @@
 //! Turning a block of a table's text into rows, and passing over what is no row.
 
+use memchr::{memchr, memchr_iter, memrchr};
 use rayon::prelude::*;
 
 use super::blocks::{Block, Separator, each_record, trimmed};
-use super::cell::{leading_number, plain_number};
+use super::cell::plain_number;
+use super::plain_cells::PlainCells;
 use super::{Cell, CellValue, Decimal, Table};
 use crate::error::{Result, refuse};
 use crate::text::counted;
@@ -67,48 +69,56 @@ impl Parser {
     }
 
     /// Takes rows for as long as each is a line of unquoted cells with a number among them, and returns
-    /// the rest with its first line. A number then finds its own end, which halves the time of a
-    /// numeric table.
+    /// the rest with its first line.
     fn parse_plain<'a>(&self, block: &'a Block, table: &mut Table) -> (&'a [u8], u64) {
-        let (width, separator) = (table.width(), self.separator.byte);
-        let (mut text, mut line) = (&block.text[..], block.first_line);
-        if self.decimal == Some(Decimal::Comma) || self.separator.merges {
-            return (text, line);
-        }
-        while line < self.first_data_line
-            && let Some(end) = memchr::memchr2(b'\n', b'"', text).filter(|&end| text[end] == b'\n')
-        {
-            (text, line) = (&text[end + 1..], line + 1);
-        }
-        while line >= self.first_data_line {
-            let (mut rest, mut has_number) = (text, false);
-            let is_row = self.spellings.iter().zip(1..).all(|(&spelling, column)| {
-                let end = if column < width { separator } else { b'\n' };
-                let number = leading_number(rest).filter(|&(_, length)| rest.get(length) == Some(&end));
-                has_number |= number.is_some();
-                let (cell, length) = match number {
-                    Some((number, length)) if !keeps(spelling, number, &rest[..length]) => {
-                        (Cell::number(number), length)
-                    }
-                    _ => match memchr::memchr3(separator, b'\n', b'"', rest)
-                        .filter(|&length| rest[length] == end)
-                    {
-                        Some(length) => (self.cell(&rest[..length], spelling, table), length),
-                        None => return false,
-                    },
-                };
-                table.cells.push(cell);
-                rest = &rest[length + 1..];
-                true
-            });
-            if !(is_row && has_number) {
-                table.cells.truncate(table.rows() * width);
-                break;
+        /// The bytes that are cut into cells at a time, so that those stay in the cache.
+        const PIECE: usize = 1 << 14;
+        let (text, width) = (&block.text[..], table.width());
+        let unquoted = if self.separator.merges { 0 } else { memchr(b'"', text).unwrap_or(text.len()) };
+        let plain = &text[..memrchr(b'\n', &text[..unquoted]).map_or(0, |last| last + 1)];
+        let point = if self.decimal == Some(Decimal::Comma) { b',' } else { b'.' };
+        let (mut start, mut line, mut cells) = (0, block.first_line, PlainCells::default());
+        while start < plain.len() {
+            let least = (start + PIECE).min(plain.len() - 1);
+            let piece = &plain[start..=least + memchr(b'\n', &plain[least..]).expect("it is whole lines")];
+            cells.read(piece, self.separator.byte, point);
+            let mut first = 0;
+            for end in memchr_iter(b'\n', piece) {
+                let bounds = &cells.bounds[first..];
+                if line < self.first_data_line {
+                    first += bounds.partition_point(|&bound| bound as usize <= end);
+                } else if bounds.get(width) == Some(&(end as u32 + 1))
+                    && self.push_row(piece, (&bounds[..=width], &cells.numbers[first..][..width]), table)
+                {
+                    table.lines.push(line);
+                    first += width;
+                } else {
+                    return (&text[start + bounds[0] as usize..], line);
+                }
+                line += 1;
             }
-            table.lines.push(line);
-            (text, line) = (rest, line + 1);
+            start += piece.len();
         }
-        (text, line)
+        (&text[start..], line)
+    }
+
+    /// Returns whether the line has a number, without which it may be no row and is not added.
+    fn push_row(&self, text: &[u8], (bounds, numbers): (&[u32], &[f64]), table: &mut Table) -> bool {
+        let start = table.cells.len();
+        table.cells.extend(numbers.iter().map(|&number| Cell::number(number)));
+        let mut words = 0;
+        for (column, (&number, &spelling)) in numbers.iter().zip(&self.spellings).enumerate() {
+            let text = || &text[bounds[column] as usize..bounds[column + 1] as usize - 1];
+            if number.is_nan() || (spelling != Spelling::None && keeps(spelling, number, text())) {
+                let cell = self.cell(text(), spelling, table);
+                words += usize::from(number.is_nan() && cell.unpack().is_err());
+                table.cells[start + column] = cell;
+            }
+        }
+        if words == numbers.len() {
+            table.cells.truncate(start);
+        }
+        words < numbers.len()
     }
 
     fn cell(&self, text: &[u8], spelling: Spelling, table: &mut Table) -> Cell {
