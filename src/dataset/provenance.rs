@@ -134,13 +134,13 @@ impl Positions {
         let known = if data.grouping.are_distinctive { train } else { &[] };
         let hash = |row| hashed.row(samples, data.original_targets(), row) as u32;
         Self {
+            rows: TrainingRows::of(known, hash, data.grouping.groups.as_deref()),
             fingerprint: hashed.fingerprint(samples, 0..count),
             hashed,
             count,
             covered: samples.count(),
             train: Bits::of(train),
             test: Bits::of(test),
-            rows: TrainingRows::of(known, hash, data.grouping.groups.as_deref()),
         }
     }
 

@@ -205,6 +205,15 @@ impl Inputs for Samples {
         );
     }
 
+    fn stored(&self, sample: u32) -> Option<&[f32]> {
+        match (&self.values, &self.transform) {
+            (Values::Floats(floats), Transform::Scale(Scaling::All { factor: 1.0 })) => {
+                Some(row(floats, sample))
+            }
+            _ => None,
+        }
+    }
+
     fn prefetch(&self, rows: &[u32]) {
         rows.iter().for_each(|&row| kernel::prefetch(self.values.raw(row as usize..row as usize + 1)));
     }

@@ -15,6 +15,7 @@ pub mod dense;
 pub mod math;
 mod matmul;
 mod matmul_nt;
+pub mod row_group;
 mod skipping;
 #[cfg(test)]
 mod tests;

@@ -40,6 +40,23 @@ fn assert_close(fast: ArrayView2<f32>, plain: &Array2<f32>, set: Arch) {
 }
 
 #[test]
+fn a_group_of_rows_gives_the_plain_products() {
+    for (set, length) in
+        instruction_sets().into_iter().flat_map(|set| [3, 64, 1001].map(|length| (set, length)))
+    {
+        let all = random(9, length).slice_move(s![.., ..length]);
+        let row = |place: usize| all.row(place).to_slice().unwrap();
+        let (rows, group) = (std::array::from_fn(row), all.slice(s![..8, ..]));
+        let factors = set.dispatch(row_group::Dots { weights: row(8), rows });
+        assert_close(ndarray::aview2(&[factors]), &all.slice(s![8.., ..]).dot(&group.t()), set);
+        let mut sum = row(8).to_vec();
+        set.dispatch(row_group::Add { sum: &mut sum, factors, rows });
+        let expected = ndarray::aview2(&[factors]).dot(&group) + all.row(8);
+        assert_close(ndarray::aview1(&sum).insert_axis(ndarray::Axis(0)), &expected, set);
+    }
+}
+
+#[test]
 fn matmul_nt_matches_the_plain_product() {
     for set in instruction_sets() {
         for (height, width, length) in awkward_shapes() {

@@ -147,8 +147,10 @@ impl Backprop {
 impl Shard {
     fn work(&mut self, plan: &Plan, batch: Batch, scale: f32) {
         let Batch { network, inputs, rows, targets, .. } = batch;
-        if let Some(inputs) = one_unit::suits(network, rows.len()).then(|| inputs.by_input(rows)).flatten() {
-            self.stats = one_unit::gradient(network, inputs, (rows, targets), scale, &mut self.gradient[0]);
+        if let Some(stats) =
+            one_unit::gradient(network, inputs, (rows, targets), scale, &mut self.gradient[0])
+        {
+            self.stats = stats;
             return;
         }
         self.stats = LossStats::default();

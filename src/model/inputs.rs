@@ -17,6 +17,11 @@ pub trait Inputs: Sync {
         &[]
     }
 
+    /// One row where it lies, if the rows need no conversion.
+    fn stored(&self, _row: u32) -> Option<&[f32]> {
+        None
+    }
+
     /// The rows where they lie, if they lie together and need no conversion.
     fn in_place(&self, _rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
         None
@@ -75,6 +80,10 @@ impl Inputs for ndarray::Array2<f32> {
         for (out, &row) in kernel::rows_mut(out).zip(rows) {
             out[..length].copy_from_slice(&all[row as usize * width + first..][..length]);
         }
+    }
+
+    fn stored(&self, row: u32) -> Option<&[f32]> {
+        self.row(row as usize).to_slice()
     }
 
     fn in_place(&self, rows: &[u32]) -> Option<ArrayView2<'_, f32>> {

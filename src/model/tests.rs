@@ -17,6 +17,10 @@ impl Inputs for Rows {
         self.0.gather(rows, first, out);
     }
 
+    fn stored(&self, row: u32) -> Option<&[f32]> {
+        self.0.stored(row)
+    }
+
     fn words(&self, row: u32) -> &[(u32, f32)] {
         &self.1[row as usize]
     }
@@ -186,6 +190,8 @@ fn gradients_hold_when_threads_share_the_work() {
         check(Activation::Tanh, 5000, &[13], 3, extras);
         check(Activation::Tanh, 40, &[300, 120], 2, extras);
         check(Activation::Relu, 40, &[9000], 3, extras);
+        check(Activation::Relu, 70, &[5003], 2, extras);
+        check(Activation::Relu, 3, &[300], REGRESSION, extras);
         check(Activation::Tanh, 50, &[20, 130, 130], REGRESSION, extras);
     }
 }

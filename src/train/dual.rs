@@ -29,9 +29,14 @@ const TESTS_WORTH_A_GRAM: usize = 24;
 pub fn choose(settings: &Settings, training: &TrainingData) -> Form {
     let data = &training.data;
     let (samples, features, units) = (training.samples(), data.features(), settings.sizes(&data.schema)[1]);
-    // `K` costs about this many ordinary iterations. Full batches are run for far more of them.
+    // `K` costs about this many ordinary iterations. Full batches are run for far more of them, and those of
+    // pictures for most.
     let price = samples / (4 * units + 8);
-    let affordable = if settings.batch.size(samples) == samples { 400 } else { 60 };
+    let affordable = match (settings.batch.size(samples) == samples, data.schema.table()) {
+        (true, None) => 400,
+        (true, Some(_)) => 150,
+        (false, _) => 60,
+    };
     // Unscaled numbers may be large, and 32 bits would lose their differences in `K`.
     let suits = settings.optimizer != Optimizer::Adam
         && data.scale != Scale::None

@@ -130,6 +130,10 @@ impl Inputs for TrainingData {
         self.data.samples.gather(&samples, first, out);
     }
 
+    fn stored(&self, row: u32) -> Option<&[f32]> {
+        self.data.samples.stored(self.train[row as usize])
+    }
+
     fn in_place(&self, rows: &[u32]) -> Option<ArrayView2<'_, f32>> {
         let width = kernel::padded(self.data.samples.features());
         let range = consecutive(rows).filter(|_| self.is_worth_a_copy(width) && rows.len() >= 16)?;
