@@ -30,6 +30,16 @@ fn repeated_rows_stay_on_one_side() {
 }
 
 #[test]
+fn a_copy_is_found_however_its_numbers_are_spelt() {
+    let home = Home::new();
+    home.table("t.csv", "price,size,label", 200, |number, _| {
+        let (sign, item) = (if number < 100 { "" } else { "$" }, number % 100);
+        format!("{sign}{item}.5,{}.25,{}", item * 7 % 100, item % 2)
+    });
+    home.run("train t.csv --model logistic").says(&["found 100 duplicates"]);
+}
+
+#[test]
 fn rows_of_few_combinations_may_repeat_on_both_sides() {
     let home = Home::new();
     home.table("t.csv", "a,b,label", 400, |row, _| {

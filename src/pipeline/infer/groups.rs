@@ -162,7 +162,9 @@ fn join_copies(table: &Table, columns: &[usize], sets: &mut UnionFind) {
     let hash = |cells: &mut Vec<u64>, row: usize| {
         let all = table.row(row);
         cells.clear();
-        cells.extend(columns.iter().map(|&column| all[column].bits()));
+        // A copy may spell a number otherwise, as `$7.40` does 7.4.
+        let plain = |cell| table.value(cell).number().map_or(cell, Cell::number);
+        cells.extend(columns.iter().map(|&column| plain(all[column]).bits()));
         xxh3_64(bytemuck::cast_slice(cells))
     };
     let hashes: Vec<u64> = (0..table.rows()).into_par_iter().map_init(Vec::new, hash).collect();
