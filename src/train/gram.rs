@@ -46,7 +46,9 @@ pub fn gram(samples: &Samples, left: &[u32], right: &[u32]) -> Array2<f32> {
         let bands: Vec<_> = bands.enumerate().collect();
         bands.into_par_iter().rev().with_max_len(1).for_each(|(band, (out, lefts))| {
             let columns = if is_symmetric { band * BAND + lefts.nrows() } else { right.len() };
-            multiply(lefts, strip.slice(s![..columns, ..]), Start::Keep, out);
+            // Reading fresh pages before writing them would fault each twice.
+            let start = if first == 0 { Start::Zero } else { Start::Keep };
+            multiply(lefts, strip.slice(s![..columns, ..]), start, out);
         });
     }
     for row in (0..left.len()).filter(|_| is_symmetric) {
