@@ -204,7 +204,8 @@ fn select(
     };
     let trained = with(&main, &[Role::Train]);
     let (unseen, duplicates, which) = if given.is_empty() {
-        let (held_out, new) = (with(&main, &[Role::Test]).len(), with(&main, &[Role::New]).len());
+        let [held_out, new] = [Role::Test, Role::New]
+            .map(|wanted| roles[main.clone()].iter().filter(|&&role| role == wanted).count());
         let mut unseen = with(&main, &[Role::Test, Role::New]);
         unseen.extend(labelled(with(&main, &[Role::Unused])).into_iter().filter(|_| held_out == 0));
         let which = match (held_out, new) {
@@ -219,7 +220,7 @@ fn select(
         let unseen = with(&given, &[Role::Test, Role::New, Role::Unused, Role::Unknown]);
         (unseen, with(&given, &[Role::Train, Role::Duplicate]), Scored::GivenTest)
     };
-    let (source, all) = (&data.spec.source, (0..roles.len() as u32).collect());
+    let (source, all) = (&data.spec.source, || (0..roles.len() as u32).collect());
     let (test, which) = match selection {
         None | Some(Selection::Test) if !unseen.is_empty() => {
             (data.train, data.duplicates) = (labelled(trained), duplicates);
@@ -237,8 +238,8 @@ fn select(
         Some(Selection::Train) => {
             refuse!(Remedy::LeaveOut(Setting::Split) => "{source}: the model was not trained on it")
         }
-        _ if trained.is_empty() && duplicates.is_empty() => (all, Scored::All),
-        _ => (all, Scored::AllIncludingTrained),
+        _ if trained.is_empty() && duplicates.is_empty() => (all(), Scored::All),
+        _ => (all(), Scored::AllIncludingTrained),
     };
     data.test = test;
     Ok(which)

@@ -1,5 +1,7 @@
 //! A column of numbers.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
 use crate::read::table::{Cell, CellValue, Table, is_same_unit, with_unit};
@@ -12,7 +14,7 @@ pub struct NumberEncoder {
     pub factor: f64,
     pub fill: f64,
     /// Whether a second input is 1 where the value is missing.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub indicator: bool,
     /// What may follow the number in a cell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -23,7 +25,7 @@ pub struct NumberEncoder {
     /// Whether `<5` is 5. If not, it is missing.
     pub reads_limits: bool,
     /// Whether training had only 0 and 1, which `no` and `yes` may then stand for.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_binary: bool,
 }
 

@@ -1,5 +1,7 @@
 //! What the text of one cell means.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 use unicode_normalization::UnicodeNormalization;
@@ -157,7 +159,11 @@ pub fn readings(text: &str) -> [Option<f64>; 2] {
     {
         return [None; 2];
     }
-    let plain: String = text.nfkc().map(|each| if matches!(each, '−' | '–') { '-' } else { each }).collect();
+    let plain: Cow<str> = if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfkc().map(|each| if matches!(each, '−' | '–') { '-' } else { each }).collect()
+    };
     let plain = plain.trim_matches(SIGNS);
     // Accountants put a loss in brackets.
     let negated = plain.strip_prefix('-').or_else(|| plain.strip_prefix('(')?.strip_suffix(')'));
