@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::near_duplicates::Sketches;
 use super::packed::{Bits, Packed};
-use super::training_rows::{Relation, Role, TrainingRows};
+use super::row_hashes::{Relation, Role, RowHashes};
 use super::{Correction, Dataset, Origin, Samples, Targets, UNLABELLED};
 use crate::model::{Inputs, Label};
 
@@ -51,7 +51,7 @@ struct Positions {
     train: Bits,
     test: Bits,
     #[serde(flatten)]
-    rows: TrainingRows,
+    rows: RowHashes,
 }
 
 /// What stands for a sample in a hash.
@@ -134,7 +134,7 @@ impl Positions {
         let known = if data.grouping.are_distinctive { train } else { &[] };
         let hash = |row| hashed.row(samples, data.original_targets(), row) as u32;
         Self {
-            rows: TrainingRows::of(known, hash, data.grouping.groups.as_deref()),
+            rows: RowHashes::of(known, hash, data.grouping.groups.as_deref()),
             fingerprint: hashed.fingerprint(samples, 0..count),
             hashed,
             count,

@@ -10,7 +10,7 @@ use super::infer::{self, groups, label, leaks};
 use super::listing::Parts;
 use super::open::{Opener, Part};
 use crate::dataset::split::{self, Grouping};
-use crate::dataset::{DataSpec, Dataset, Hashed, Samples, Targets, Transform, relabel};
+use crate::dataset::{DataSpec, Dataset, Hashed, RowHashes, Samples, Targets, Transform, relabel};
 use crate::error::{Remedy, Result, Setting, refuse};
 use crate::note::{Note, SampleKind, SplitBy};
 use crate::progress::Progress;
@@ -280,8 +280,15 @@ fn from_table(main: Table, mut test: Option<Part>, mut opener: Opener) -> Result
     stats.check_units()?;
     let mut duplicates = Vec::new();
     if !is_split {
-        let key =
-            found.grouping.are_distinctive.then_some(|sample| Hashed::Values.row(&samples, &targets, sample));
+        let key = |sample| Hashed::Values.row(&samples, &targets, sample);
+        let hash = |sample| key(sample) as u32;
+        // The rule that `eval` follows, so that both score the same rows.
+        let has_copies = || {
+            let hashes: Vec<u32> = (rows as u32..samples.count() as u32).map(hash).collect();
+            let trained = RowHashes::of(&split.train, hash, found.grouping.groups.as_deref());
+            !trained.is_chance(&hashes)
+        };
+        let key = (found.grouping.are_distinctive && has_copies()).then_some(key);
         duplicates = split.take_given_test(rows..samples.count(), &targets, &schema, key.as_ref())?;
     }
     let mut data =

@@ -157,6 +157,7 @@ fn rows_that_only_equal_training_rows_by_chance_are_scored() {
     assert_eq!(sorted.json()["samples"], 100);
     assert_eq!(sorted.json()["accuracy"], trained.json()["test_accuracy"]);
     assert_eq!(home.run("eval model new.csv --json").json()["samples"], 300);
+    assert_eq!(home.run("train t.csv --test new.csv --model logistic --json").json()["test_samples"], 300);
 }
 
 #[test]

@@ -214,7 +214,7 @@ fn the_picker_opens_paths_and_survives_errors_and_write_asks_before_replacing() 
         .send("\rdhol\t")
         .shows("holiday photos/red/")
         .send("\r")
-        .shows("10 pictures");
+        .shows("to train on");
     pty.send("\rwmodel\r").shows("Replace it?").send("n").shows("Left model as it is");
     assert!(home.read("model") == before);
     pty.send("wmodel\ry").shows("Wrote model");

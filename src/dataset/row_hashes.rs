@@ -24,7 +24,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TrainingRows {
+pub struct RowHashes {
     #[serde(default)]
     rows: Packed<u32>,
     /// Of a long table, only the hashes up to this are kept.
@@ -46,7 +46,7 @@ pub enum Relation {
     Other,
 }
 
-impl TrainingRows {
+impl RowHashes {
     /// Copies have the same number in `groups`.
     pub fn of(rows: &[u32], hash: impl Fn(u32) -> u32 + Sync, groups: Option<&[u32]>) -> Self {
         let count = rows.len() as u64;
@@ -100,6 +100,11 @@ impl TrainingRows {
             roles.iter_mut().filter(|role| **role == Role::Unknown).for_each(|role| *role = Role::New);
         }
         roles
+    }
+
+    /// Whether some rows with these hashes may equal training rows, but no more than chance explains.
+    pub fn is_chance(&self, hashes: &[u32]) -> bool {
+        self.coincidence > Some(0.0) && !self.roles(hashes, Relation::Other).contains(&Role::Train)
     }
 
     /// Whether new rows would equal this many training rows by chance, within three standard errors.
