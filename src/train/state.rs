@@ -102,7 +102,7 @@ impl State {
         !self.diverged && !self.is_finished()
     }
 
-    /// The iteration whose weights are the model, if that is the best on validation and not the newest.
+    /// Once the run has ended, its best iteration on validation, whose weights are the model.
     pub fn kept_iteration(&self) -> Option<u64> {
         self.best.filter(|_| !self.is_running()).map(|best| best.iteration)
     }

@@ -11,6 +11,8 @@ use super::cnn_layout::CnnLayout;
 use super::dashboard::Dashboard;
 use super::effect::Effect;
 use super::explainer::Explainer;
+use super::gallery::Gallery;
+use super::geometry::{NetworkLayout, UnitView};
 use super::network::NetworkView;
 use super::recorder::Recorder;
 use super::runs::RunsView;
@@ -97,6 +99,33 @@ impl Experiment {
         self.evaluation.data.schema.table().is_some_and(|table| table.columns.len() > 1 && !table.is_plane())
     }
 
+    /// Chooses the samples that `view` shows, and asks for their pictures. Returns whether one has arrived.
+    pub(super) fn prepare(
+        &mut self,
+        view: View,
+        screen: &Screen,
+        gallery: &mut Gallery,
+        (events, threads): (&Events, usize),
+    ) -> bool {
+        if view == View::Network
+            && let NetworkLayout { unit_view: UnitView::Examples, grid, .. } = self.network_layout(screen)
+        {
+            let Self { network, evaluation, .. } = self;
+            network.choose_examples(evaluation);
+            return gallery.want(network.wanted_pictures(&evaluation.data, grid), &evaluation.data);
+        }
+        if view != View::Review {
+            return false;
+        }
+        let Self { review, evaluation, .. } = self;
+        review.start_judging(&evaluation.data, events, threads);
+        review.ensure_order(evaluation);
+        let page = geometry::review_grid(screen, &evaluation.data).page();
+        let has_pictures = gallery.want(review.wanted_pictures(&evaluation.data, page), &evaluation.data);
+        let subject = review.heat_subject(evaluation);
+        review.heat.want(subject, evaluation, gallery, (events, threads)) || has_pictures
+    }
+
     /// Keeps the explanations that `view` shows up to date. Returns whether one has arrived.
     pub(super) fn explain(&mut self, view: Option<View>, workers: (&Events, usize)) -> bool {
         let shows_importance = match view {
@@ -131,7 +160,7 @@ impl Experiment {
         })
     }
 
-    pub fn network_layout(&self, screen: &Screen) -> geometry::NetworkLayout {
+    pub fn network_layout(&self, screen: &Screen) -> NetworkLayout {
         geometry::network(screen, &self.evaluation, self.dashboard.projection.is_some())
     }
 

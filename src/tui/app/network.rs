@@ -1,6 +1,7 @@
 //! Network's state and keys.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 
 use perceptui::dataset::Dataset;
 use perceptui::model::Label;
@@ -15,6 +16,7 @@ pub struct NetworkView {
     pub page: usize,
     /// For pretrained features: the pictures that are predicted as each class, the surest first.
     examples: Vec<Vec<u32>>,
+    chosen_for: Weak<Evaluation>,
 }
 
 impl NetworkView {
@@ -25,10 +27,12 @@ impl NetworkView {
     }
 
     /// The examples stay as they are while the model trains, since pictures are slow to send.
-    pub(super) fn choose_examples(&mut self, evaluation: &Evaluation) {
-        if !evaluation.is_at_rest && !self.examples.is_empty() {
+    pub(super) fn choose_examples(&mut self, evaluation: &Arc<Evaluation>) {
+        let newest = Arc::downgrade(evaluation);
+        if self.chosen_for.ptr_eq(&newest) || (!evaluation.is_at_rest && !self.examples.is_empty()) {
             return;
         }
+        self.chosen_for = newest;
         let mut ranked: Vec<_> =
             evaluation.assessment().1.predictions.iter().zip(evaluation.assessed()).collect();
         ranked.sort_by(|one, other| other.0.confidence.total_cmp(&one.0.confidence));

@@ -10,13 +10,12 @@ use strum::VariantArray;
 
 use super::effect::Effect;
 use super::gallery::Gallery;
-use super::geometry::{NetworkLayout, UnitView};
 use super::leaving::{self, Leaving};
 use super::loading::{Loader, Loading};
 use super::popup::Reply;
 use super::prompt::Answer;
 use super::recorder::Recorder;
-use super::{Experiment, Popup, Prompt, geometry, review_keys, steering};
+use super::{Experiment, Popup, Prompt, review_keys, steering};
 use crate::tui::event::Events;
 use crate::tui::keymap::{self, Action, RunAction, Scope, View};
 use crate::tui::terminal::Screen;
@@ -174,30 +173,13 @@ impl App {
             self.notify(message);
             has_changed = true;
         }
-        if let Some(Experiment { review, evaluation, .. }) =
-            self.experiments.get_mut(shown).filter(|_| self.view == View::Review)
-        {
-            review.start_judging(&evaluation.data, &self.events, self.options.threads);
-            review.ensure_order(evaluation);
-            let page = geometry::review_grid(&self.screen, &evaluation.data).page();
-            has_changed |=
-                self.gallery.want(review.wanted_pictures(&evaluation.data, page), &evaluation.data);
-            let subject = review.heat_subject(evaluation);
-            has_changed |=
-                review.heat.want(subject, evaluation, &self.gallery, (&self.events, self.options.threads));
-        }
-        if let Some(experiment) = self.experiments.get_mut(shown).filter(|_| self.view == View::Network)
-            && let NetworkLayout { unit_view: UnitView::Examples, grid, .. } =
-                experiment.network_layout(&self.screen)
-        {
-            let Experiment { network, evaluation, .. } = experiment;
-            network.choose_examples(evaluation);
-            has_changed |=
-                self.gallery.want(network.wanted_pictures(&evaluation.data, grid), &evaluation.data);
+        let workers = (&self.events, self.options.threads);
+        if let Some(experiment) = self.experiments.get_mut(shown) {
+            has_changed |= experiment.prepare(self.view, &self.screen, &mut self.gallery, workers);
         }
         for (place, experiment) in self.experiments.iter_mut().enumerate() {
             let view = (place == shown && !self.leaving.is_unattended).then_some(self.view);
-            has_changed |= experiment.explain(view, (&self.events, self.options.threads));
+            has_changed |= experiment.explain(view, workers);
         }
         has_changed
     }

@@ -60,6 +60,7 @@ pub fn held_out(state: &State, is_validated: bool) -> (&'static str, &Curves) {
 
 /// One measure of the current run, ready to draw.
 pub struct MetricSeries<'a> {
+    measure: Measure,
     name: &'static str,
     /// Training, then held out.
     curves: [&'a [Point]; 2],
@@ -113,6 +114,7 @@ impl<'a> MetricSeries<'a> {
         };
         let reached = state.changes.iter().filter(|change| change.at <= state.position);
         Self {
+            measure,
             name: measure.name(app),
             values: [pass.map(of_stats), test].map(|value| value.unwrap_or("–".into())),
             mistakes: pass.filter(|_| measure == Measure::Error).map(|pass| (pass.mistakes, pass.samples)),
@@ -146,7 +148,7 @@ impl<'a> MetricSeries<'a> {
                 let short = if samples <= 100 { count.clone() } else { value.clone() };
                 ("Error while learning ".into(), vec![format!("{value}, {count}"), short, value.clone()])
             }
-            None if self.name == "RMSE" => ("RMSE while learning ".into(), vec![value.clone()]),
+            None if self.measure == Measure::Rmse => ("RMSE while learning ".into(), vec![value.clone()]),
             None => (format!("{} ", self.name), vec![value.clone()]),
         };
         let text = fitting(&texts, usize::from(width).saturating_sub(4 + lead.len()));

@@ -128,10 +128,10 @@ fn explain(Live { snapshot, .. }: &Live) -> Option<String> {
             "Converged after {}. It learns only from mistakes, and now makes none.",
             counted(state.updates as usize, "update")
         )),
-        (None, None) => state.best.filter(|_| state.is_finished()).map(|best| {
+        (None, None) => state.kept_iteration().map(|iteration| {
             let why =
                 if state.has_stopped_early() { "Ended early, with no more gain on validation. " } else { "" };
-            format!("{why}Kept the best iteration, {}.", best.iteration)
+            format!("{why}Kept the best iteration, {iteration}.")
         }),
     }
 }
